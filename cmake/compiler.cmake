@@ -1,0 +1,25 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+# Host files get the same flags in the release and emulated presets, so ccache compiles them once.
+find_program(PARAPH_CCACHE ccache)
+if(PARAPH_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${PARAPH_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${PARAPH_CCACHE})
+endif()
+
+# Kernel arguments are designated initialisers that leave optional operands out.
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno)
+if(PARAPH_WERROR)
+  list(APPEND host_flags -Werror)
+endif()
+if(PARAPH_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  list(APPEND host_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")

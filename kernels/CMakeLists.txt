@@ -1,0 +1,35 @@
+# Variants register themselves, so a new file in this tree needs no edit here.
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
+
+if(PARAPH_CUDA_MODE STREQUAL nvcc)
+  find_path(PARAPH_CUDNN_HEADERS cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(NOT PARAPH_CUDNN_HEADERS)
+  list(FILTER cuda_sources EXCLUDE REGEX "/cudnn[^/]*\\.cu$")
+endif()
+if(PARAPH_CUDA_MODE STREQUAL off)
+  list(FILTER cuda_sources INCLUDE REGEX "/plain\\.cu$")
+else()
+  list(FILTER host_sources EXCLUDE REGEX "/no_cuda\\.cpp$")
+endif()
+
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+
+add_library(paraph_kernel_archive STATIC ${host_sources})
+paraph_cuda_sources(paraph_kernel_archive ${cuda_sources})
+target_include_directories(paraph_kernel_archive PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(paraph_kernel_archive
+  PUBLIC fmt::fmt OpenMP::OpenMP_CXX PkgConfig::highway ${CMAKE_DL_LIBS})
+
+set(simd_sources ${host_sources})
+list(FILTER simd_sources INCLUDE REGEX "simd[^/]*\\.cpp$")
+if(NOT PARAPH_SANITIZE)
+  set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+endif()
+
+# Nothing refers to a variant by symbol, so the linker must be told to keep them all.
+add_library(paraph_kernels INTERFACE)
+target_link_libraries(paraph_kernels INTERFACE
+  "-Wl,--whole-archive,$<TARGET_FILE:paraph_kernel_archive>,--no-whole-archive"
+  paraph_kernel_archive)

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+#include <omp.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+#include "kernels/device/device.h"
+#include "kernels/device/platform.h"
+
+namespace paraph {
+namespace {
+
+size_t bytes_of_pages(int which) { return sysconf(which) * sysconf(_SC_PAGESIZE); }
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice() {
+    info_.name = "CPU";
+    info_.memory_bytes = bytes_of_pages(_SC_PHYS_PAGES);
+#ifdef __x86_64__
+    info_.has_fast_bf16 = __builtin_cpu_supports("avx512bf16") != 0;
+#endif
+  }
+
+  void* allocate(size_t bytes) override {
+    // Huge pages spare large tensors most of their page faults and TLB misses.
+    constexpr size_t huge_page = size_t{2} << 20;
+    const size_t alignment = bytes >= huge_page ? huge_page : 256;
+    const size_t padded = round_up(std::max<size_t>(bytes, 1), alignment);
+    void* memory = std::aligned_alloc(alignment, padded);
+    if (memory == nullptr) {
+      throw std::runtime_error(fmt::format("out of memory: {} MB needed", bytes >> 20));
+    }
+    if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
+    return memory;
+  }
+
+  void release(void* memory) noexcept override { std::free(memory); }
+  size_t free_bytes() override { return bytes_of_pages(_SC_AVPHYS_PAGES); }
+
+  void upload(void* to, const void* host, size_t bytes) override { copy(to, host, bytes); }
+  void download(void* host, const void* from, size_t bytes) override { copy(host, from, bytes); }
+  void copy(void* to, const void* from, size_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+  void fill(void* to, uint8_t byte, size_t bytes) override { std::memset(to, byte, bytes); }
+  void synchronize() override {}
+
+  Work record(Work work) override { return work; }
+
+  double seconds(const Work& work) override {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+};
+
+}  // namespace
+
+Device& cpu_device() {
+  static CpuDevice device;
+  return device;
+}
+
+void set_cpu_threads(int threads) { omp_set_num_threads(threads); }
+
+int cpu_threads() { return omp_get_max_threads(); }
+
+}  // namespace paraph

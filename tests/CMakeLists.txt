@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+# One program from the files directly in a folder. Its .cu files need a GPU or the emulator.
+function(paraph_test name folder)
+  file(GLOB host_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS ${folder}/*.cu)
+  if(NOT host_sources AND NOT cuda_sources)
+    return()
+  endif()
+  add_executable(${name} ${host_sources})
+  if(cuda_sources AND NOT PARAPH_CUDA_MODE STREQUAL off)
+    paraph_cuda_sources(${name} ${cuda_sources})
+  endif()
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+paraph_test(kernels_test kernels paraph_kernels)
+paraph_test(data_test models/data paraph_data)
+if(PARAPH_CUDA_MODE STREQUAL emulated)
+  paraph_test(emulator_test emulator paraph_kernels)
+endif()
