@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "models/data/corpus.h"
+
+namespace paraph {
+
+// What a query is: the writer's own signature, an imitation of it, or another writer's own.
+enum class Label { genuine, skilled, random };
+
+std::string_view label_name(Label label);
+
+struct Decision {
+  int writer = 0;
+  int reference_set = 0;  // Index into Trial::reference_sets.
+  int query = 0;          // Index of a sample.
+  Label label = Label::genuine;
+  float distance = 0;  // Smaller is more alike.
+};
+
+struct Protocol {
+  int references = 1;
+  bool first = false;  // Each writer's first genuine samples are the references, not seeded draws.
+  uint64_t seed = 0;
+};
+
+// All that a verifier is asked about some writers.
+struct Trial {
+  std::vector<std::vector<int>> reference_sets;  // Indices of samples.
+  std::vector<Decision> decisions;
+  int writers_left_out = 0;  // Those with no genuine sample to spare as a query.
+};
+
+// With one reference: all unordered genuine pairs and all genuine-forgery pairs of each writer.
+// With several, or with `first`: each remaining sample against each set of references. Random
+// forgeries are seeded draws from the genuine samples of the other given writers of the same
+// corpus.
+Trial list_decisions(const Corpus& corpus, const std::vector<int>& writers,
+                     const Protocol& protocol);
+
+// The distance between two samples, given by index. It is called from one thread.
+using SampleDistance = std::function<float(int reference, int query)>;
+
+// The mean of the query's distances to the references. Throws if it is not finite.
+float distance_to_references(std::span<const int> references, int query,
+                             const SampleDistance& distance);
+
+void fill_distances(Trial& trial, const SampleDistance& distance);
+
+}  // namespace paraph
