@@ -1,0 +1,121 @@
+#include "models/data/synth/variation.h"
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "models/data/synth/writer.h"
+
+namespace paraph::synth {
+
+namespace {
+
+// Standard deviations of the ways in which one signature departs from another. None has a
+// preferred direction, so a forgery is on average as large and as inky as what it copies.
+struct Errors {
+  double proportion;   // of slow changes in spacing, baseline and letter height along the name
+  double aim;          // of each target
+  double turn;         // radians
+  double beat;         // logarithm of a stroke's duration
+  double force;        // logarithm of a stroke's pressure
+  double lift_chance;  // that a ligature is left out
+};
+
+constexpr Errors natural_errors{
+    .proportion = 0.1, .aim = 0.07, .turn = 0.09, .beat = 0.06, .force = 0.07, .lift_chance = 0.02};
+constexpr Errors copying_errors{
+    .proportion = 0.2, .aim = 0.15, .turn = 0.22, .beat = 0.16, .force = 0.15, .lift_chance = 0.05};
+
+double factor(Random& random, double deviation) { return std::exp(random.normal(0, deviation)); }
+
+// A smooth random function of the position along the baseline, of variance 1.
+class Undulation {
+ public:
+  explicit Undulation(Random& random) {
+    for (Wave& wave : waves_) {
+      wave = {.amplitude = random.normal(0, std::sqrt(2.0 / waves_.size())),
+              .frequency = random.uniform(0.15, 0.9),
+              .phase = random.uniform(0, 2 * std::numbers::pi)};
+    }
+  }
+
+  double operator()(double x) const {
+    double sum = 0;
+    for (const Wave& wave : waves_)
+      sum += wave.amplitude * std::sin(wave.frequency * x + wave.phase);
+    return sum;
+  }
+
+ private:
+  struct Wave {
+    double amplitude;
+    double frequency;
+    double phase;
+  };
+  std::array<Wave, 4> waves_{};
+};
+
+void disturb(std::vector<Stroke>& strokes, const Errors& errors, double amount, Random& random) {
+  const Undulation spacing(random);
+  const Undulation baseline(random);
+  const Undulation height(random);
+  Point previous;
+  Point miss;
+  for (Stroke& stroke : strokes) {
+    // A short stroke inherits the miss of the one before, so a dot stays a dot. A long one makes
+    // its own, and a larger one.
+    const double length = std::abs(stroke.target - previous);
+    const double deviation = amount * errors.aim * std::sqrt(length);
+    miss = miss * std::exp(-2 * length) +
+           Point{random.normal(0, deviation), random.normal(0, deviation)};
+    previous = stroke.target;
+
+    const double x = stroke.target.real();
+    const Point warp(2 * spacing(x), baseline(x) + 0.6 * height(x) * stroke.target.imag());
+    stroke.target += miss + amount * errors.proportion * warp;
+    // The same change of turn would throw a long arc much further out.
+    stroke.turn += random.normal(0, amount * errors.turn / std::max(1.0, length / 4));
+    stroke.beat *= factor(random, amount * errors.beat);
+    stroke.force *= factor(random, amount * errors.force);
+    if (stroke.contact == Contact::ligature && random.chance(errors.lift_chance)) {
+      stroke.contact = Contact::air;
+    }
+  }
+}
+
+}  // namespace
+
+ActionPlan vary(ActionPlan plan, Random& random) {
+  Hand& hand = plan.hand;
+  disturb(plan.strokes, natural_errors, hand.looseness, random);
+  hand.size *= factor(random, 0.07);
+  hand.stretch *= factor(random, 0.05);
+  hand.slant += random.normal(0, 0.04);
+  hand.tilt += random.normal(0, 0.015);
+  hand.overlap *= factor(random, 0.04);
+  hand.tempo *= factor(random, 0.08);
+  return plan;
+}
+
+ActionPlan imitate(ActionPlan plan, Random& random) {
+  const Hand own = invent_hand(random);
+  const double clumsiness = random.uniform(0.7, 1.3);
+  disturb(plan.strokes, copying_errors, clumsiness, random);
+
+  Hand& hand = plan.hand;
+  const double visible_share = 0.3 * clumsiness;  // of the habits that the forger can see and copy
+  hand.size *= factor(random, 0.04);
+  hand.stretch = std::lerp(hand.stretch, own.stretch, visible_share);
+  hand.slant = std::lerp(hand.slant, own.slant, visible_share);
+  hand.tilt = std::lerp(hand.tilt, own.tilt, visible_share);
+  hand.overlap = std::lerp(hand.overlap, own.overlap, 2 * visible_share);
+  hand.asymmetry = own.asymmetry;
+  hand.emphasis = own.emphasis;
+  hand.looseness = own.looseness;
+  hand.tempo = own.tempo * (1 + clumsiness * random.uniform(0.2, 1.1));
+  hand.tremor = own.tremor + clumsiness * random.uniform(0, 0.03);
+  hand.hesitation = own.hesitation + clumsiness * random.uniform(0.1, 0.5);
+  return plan;
+}
+
+}  // namespace paraph::synth
