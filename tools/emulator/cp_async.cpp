@@ -1,0 +1,66 @@
+// A copy lands at the last moment that the hardware allows: when its own thread waits for it. Until
+// then its destination is poison.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "tools/emulator/card.h"
+#include "tools/emulator/fault.h"
+#include "tools/emulator/global_memory.h"
+#include "tools/emulator/guarded_memory.h"
+#include "tools/emulator/ptx.h"
+#include "tools/emulator/scheduler.h"
+
+namespace paraph {
+
+using namespace emulator;
+
+namespace {
+
+struct Copy {
+  void* to;
+  uint4 bytes;
+  int group;
+};
+
+struct CopyQueue {
+  std::vector<Copy> copies;
+  int open_group = 0;
+};
+
+PerBlock<std::array<CopyQueue, max_threads_per_block>> queues;
+
+CopyQueue& own_queue() {
+  require_card(80, "cp.async");
+  return (*queues)[current->rank];
+}
+
+}  // namespace
+
+void cp_async_16(void* shared, const void* global, bool valid) {
+  CopyQueue& queue = own_queue();
+  check_shared(shared, 16, 16, "cp.async");
+  if (valid && reinterpret_cast<uintptr_t>(global) % 16 != 0) {
+    fault(cudaErrorMisalignedAddress, fmt::format("misaligned address: cp.async from {}", global));
+  }
+  if (valid && !is_device_memory(global, 16)) {
+    fault(cudaErrorIllegalAddress,
+          fmt::format("out-of-bounds access to global memory by cp.async, at {}", global));
+  }
+  queue.copies.push_back(
+      {shared, valid ? *static_cast<const uint4*>(global) : uint4{}, queue.open_group});
+  poison(shared, 16);
+}
+
+void cp_async_commit() { ++own_queue().open_group; }
+
+void emulator::wait_for_copies(int pending_groups) {
+  CopyQueue& queue = own_queue();
+  auto copy = queue.copies.begin();
+  for (; copy != queue.copies.end() && copy->group < queue.open_group - pending_groups; ++copy) {
+    *static_cast<uint4*>(copy->to) = copy->bytes;
+  }
+  queue.copies.erase(queue.copies.begin(), copy);
+}
+
+}  // namespace paraph

@@ -1,0 +1,53 @@
+#include "tools/emulator/fiber.h"
+
+#include <sanitizer/asan_interface.h>
+
+// The header above gives GCC a __has_feature.
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define PARAPH_UNDER_ASAN(call) call
+#else
+#define PARAPH_UNDER_ASAN(call)
+#endif
+
+namespace paraph::emulator {
+namespace {
+
+using boost::context::detail::transfer_t;
+
+constexpr size_t stack_size = 256 << 10;
+
+Fiber* destination = nullptr;
+
+// Stacks whose tops were all a whole number of pages apart would share a few cache sets.
+size_t next_stagger() {
+  static size_t count = 0;
+  return count++ * 11 % 64 * 64;
+}
+
+}  // namespace
+
+Fiber::Fiber(void (*entry)()) : entry_(entry), stack_(std::in_place, stack_size, 16) {
+  stack_bottom_ = stack_->data();
+  stack_bytes_ = stack_size - next_stagger();
+  context_ =
+      boost::context::detail::make_fcontext(stack_->data() + stack_bytes_, stack_bytes_, start);
+}
+
+void Fiber::switch_to(Fiber& next) {
+  destination = &next;
+  PARAPH_UNDER_ASAN(
+      __sanitizer_start_switch_fiber(&fake_stack_, next.stack_bottom_, next.stack_bytes_));
+  arrive(boost::context::detail::jump_fcontext(next.context_, this));
+}
+
+void Fiber::start(transfer_t transfer) { destination->arrive(transfer).entry_(); }
+
+Fiber& Fiber::arrive(transfer_t transfer) {
+  Fiber& previous = *static_cast<Fiber*>(transfer.data);
+  previous.context_ = transfer.fctx;
+  PARAPH_UNDER_ASAN(__sanitizer_finish_switch_fiber(fake_stack_, &previous.stack_bottom_,
+                                                    &previous.stack_bytes_));
+  return *this;
+}
+
+}  // namespace paraph::emulator
