@@ -145,14 +145,11 @@ Trace perform(const ActionPlan& plan, Random& random) {
   add_strokes(strokes, times, trace);
   add_pressure(strokes, times, trace);
 
-  const Point to_paper = std::polar(hand.size, hand.tilt);
   Wobble tremor_x(13, random);
   Wobble tremor_y(13, random);
   for (PenSample& sample : trace) {
-    const double x = sample.position.real();
-    const double y = sample.position.imag();
-    sample.position = to_paper * Point(hand.stretch * x + hand.slant * y, y) +
-                      hand.tremor * Point(tremor_x.next(), tremor_y.next());
+    const Point shake{tremor_x.next(), tremor_y.next()};
+    sample.position = hand.on_paper(sample.position) + hand.tremor * shake;
   }
   return trace;
 }

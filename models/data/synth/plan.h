@@ -56,12 +56,25 @@ struct Hand {
   double tremor = 0;      // in millimetres
   double hesitation = 0;  // 0 is fluent; towards 1 the pen nearly stalls within strokes
   double looseness = 1;   // how much one signature differs from the next
+
+  // From the plan's units to millimetres.
+  Point on_paper(Point point) const {
+    return std::polar(size, tilt) *
+           Point(stretch * point.real() + slant * point.imag(), point.imag());
+  }
 };
 
 // A signature as its writer's memory holds it. The first stroke brings the pen through the air.
 struct ActionPlan {
   std::vector<Stroke> strokes;
   Hand hand;
+
+  // Of the targets, in millimetres.
+  Bounds extent() const {
+    Bounds bounds;
+    for (const Stroke& stroke : strokes) bounds.add(hand.on_paper(stroke.target));
+    return bounds;
+  }
 };
 
 }  // namespace paraph::synth

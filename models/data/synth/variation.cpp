@@ -10,8 +10,7 @@ namespace paraph::synth {
 
 namespace {
 
-// Standard deviations of the ways in which one signature departs from another. None has a
-// preferred direction, so a forgery is on average as large and as inky as what it copies.
+// Standard deviations of the ways in which one signature departs from another.
 struct Errors {
   double proportion;   // of slow changes in spacing, baseline and letter height along the name
   double aim;          // of each target
@@ -21,10 +20,14 @@ struct Errors {
   double lift_chance;  // that a ligature is left out
 };
 
-constexpr Errors natural_errors{
-    .proportion = 0.1, .aim = 0.07, .turn = 0.09, .beat = 0.06, .force = 0.07, .lift_chance = 0.02};
+constexpr Errors natural_errors{.proportion = 0.085,
+                                .aim = 0.065,
+                                .turn = 0.09,
+                                .beat = 0.06,
+                                .force = 0.07,
+                                .lift_chance = 0.02};
 constexpr Errors copying_errors{
-    .proportion = 0.2, .aim = 0.15, .turn = 0.22, .beat = 0.16, .force = 0.15, .lift_chance = 0.05};
+    .proportion = 0.2, .aim = 0.12, .turn = 0.16, .beat = 0.16, .force = 0.15, .lift_chance = 0.05};
 
 double factor(Random& random, double deviation) { return std::exp(random.normal(0, deviation)); }
 
@@ -34,7 +37,7 @@ class Undulation {
   explicit Undulation(Random& random) {
     for (Wave& wave : waves_) {
       wave = {.amplitude = random.normal(0, std::sqrt(2.0 / waves_.size())),
-              .frequency = random.uniform(0.15, 0.9),
+              .frequency = random.uniform(0.15, 0.7),
               .phase = random.uniform(0, 2 * std::numbers::pi)};
     }
   }
@@ -83,6 +86,26 @@ void disturb(std::vector<Stroke>& strokes, const Errors& errors, double amount, 
   }
 }
 
+// Tall letters come out taller or shorter, and every curve fuller or flatter.
+void restyle(std::vector<Stroke>& strokes, double amount, Random& random) {
+  const double reach = factor(random, 0.14 * amount);
+  const double curvature = factor(random, 0.08 * amount);
+  for (Stroke& stroke : strokes) {
+    const double body = std::clamp(stroke.target.imag(), 0.0, 1.0);
+    stroke.target.imag(body + (stroke.target.imag() - body) * reach);
+    stroke.turn *= curvature;
+  }
+}
+
+// Errors push a signature's extremes outwards more often than inwards, so without this a forgery
+// could be told by its size. Slant and tilt tie width to height, hence the repeats.
+void fit(ActionPlan& plan, double width, double height) {
+  for (int round = 0; round < 4; ++round) {
+    plan.hand.size *= height / plan.extent().height();
+    plan.hand.stretch *= width / plan.extent().width();
+  }
+}
+
 }  // namespace
 
 ActionPlan vary(ActionPlan plan, Random& random) {
@@ -98,23 +121,27 @@ ActionPlan vary(ActionPlan plan, Random& random) {
 }
 
 ActionPlan imitate(ActionPlan plan, Random& random) {
+  const Bounds original = plan.extent();
   const Hand own = invent_hand(random);
   const double clumsiness = random.uniform(0.7, 1.3);
   disturb(plan.strokes, copying_errors, clumsiness, random);
+  restyle(plan.strokes, clumsiness, random);
 
   Hand& hand = plan.hand;
-  const double visible_share = 0.3 * clumsiness;  // of the habits that the forger can see and copy
-  hand.size *= factor(random, 0.04);
-  hand.stretch = std::lerp(hand.stretch, own.stretch, visible_share);
-  hand.slant = std::lerp(hand.slant, own.slant, visible_share);
-  hand.tilt = std::lerp(hand.tilt, own.tilt, visible_share);
-  hand.overlap = std::lerp(hand.overlap, own.overlap, 2 * visible_share);
+  const double own_share = 0.35 * clumsiness;  // in the habits that a forger can see and copy
+
+  hand.slant = std::lerp(hand.slant, own.slant, own_share);
+  hand.tilt = std::lerp(hand.tilt, own.tilt, own_share);
+  hand.overlap = std::lerp(hand.overlap, own.overlap, 2 * own_share);
   hand.asymmetry = own.asymmetry;
   hand.emphasis = own.emphasis;
   hand.looseness = own.looseness;
   hand.tempo = own.tempo * (1 + clumsiness * random.uniform(0.2, 1.1));
   hand.tremor = own.tremor + clumsiness * random.uniform(0, 0.03);
   hand.hesitation = own.hesitation + clumsiness * random.uniform(0.1, 0.5);
+
+  const double width = original.width() * factor(random, 0.04);
+  fit(plan, width, original.height() * factor(random, 0.04));
   return plan;
 }
 
