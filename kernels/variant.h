@@ -1,7 +1,9 @@
 // The one list of variants that the planner, the checks and the benchmarks all read.
 //
 // A kernel is a struct of shapes and pointers with a `name`, a `dtype` and a `cost()`. Its variants
-// add themselves through a Registration in their own file.
+// add themselves through a Registration in their own file. A pointer holds values of that dtype
+// unless it is marked "wide" (see Wide), is aligned to 256 bytes, and spans under 2^31 values. One
+// that defaults to null is optional. Outputs are overwritten whole and never overlap an input.
 #pragma once
 
 #include <functional>
@@ -24,6 +26,10 @@ struct Cost {
   double flops = 0;
   double bytes = 0;
 };
+
+constexpr double bytes_of(int64_t count, DType dtype) {
+  return static_cast<double>(count * size_of(dtype));
+}
 
 template <class Kernel>
 struct Variant {

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "kernels/check/kernel_case.h"
+#include "kernels/conv/conv.h"
+
+namespace paraph {
+namespace {
+
+// `images` of zero takes the batch size from the caller, and marks a network's shape.
+void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
+  const CaseLabel name{label, given.images == 0};
+  const auto sized = [given](const Operands& operands) {
+    ConvShape shape = given;
+    if (shape.images == 0) shape.images = operands.images();
+    return shape;
+  };
+  add_case(name, [=](Operands& operands) {
+    const ConvShape shape = sized(operands);
+    return ConvForward{.dtype = operands.dtype(),
+                       .shape = shape,
+                       .relu = fused,
+                       .x = operands.input(shape.in_count()),
+                       .weight = operands.input(shape.weight_count()),
+                       .bias = fused ? operands.wide_input(shape.filters) : nullptr,
+                       .y = operands.output("y", shape.out_count())};
+  });
+  add_case(name, [=](Operands& operands) {
+    const ConvShape shape = sized(operands);
+    return ConvBackwardWeights{.dtype = operands.dtype(),
+                               .shape = shape,
+                               .x = operands.input(shape.in_count()),
+                               .dy = operands.input(shape.out_count()),
+                               .dweight = operands.wide_output("dweight", shape.weight_count())};
+  });
+  // No network takes the gradient of its input image.
+  if (name.is_network_shape && given.channels == 1) return;
+  add_case(name, [=](Operands& operands) {
+    const ConvShape shape = sized(operands);
+    return ConvBackwardData{.dtype = operands.dtype(),
+                            .shape = shape,
+                            .dy = operands.input(shape.out_count()),
+                            .weight = operands.input(shape.weight_count()),
+                            .dx = operands.output("dx", shape.in_count())};
+  });
+}
+
+void add_odd_shape(const ConvShape& shape, bool fused) {
+  const ConvWindow& window = shape.window;
+  add_conv_cases(
+      fmt::format("{}x{}x{}x{} to {}, window {}x{} stride {}x{} pad {}x{}", shape.images,
+                  shape.height, shape.width, shape.channels, shape.filters, window.height,
+                  window.width, window.stride_y, window.stride_x, window.pad_y, window.pad_x),
+      shape, fused);
+}
+
+const CaseRegistration registration([] {
+  add_conv_cases("twin-cnn conv1", {0, 155, 220, 1, 32, square_window(3, 2)}, true);
+  add_conv_cases("twin-cnn conv2", {0, 38, 54, 32, 64, square_window(3, 1, 2)}, true);
+  add_conv_cases("twin-cnn conv3", {0, 19, 27, 64, 128, square_window(3, 1, 1)}, true);
+  add_conv_cases("twin-cnn conv4", {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
+
+  add_odd_shape({1, 1, 1, 8, 8, square_window(1)}, false);
+  add_odd_shape({1, 37, 41, 1, 96, square_window(11, 4)}, true);
+  add_odd_shape({3, 13, 17, 1, 32, square_window(3, 1, 1)}, false);
+  add_odd_shape({2, 7, 9, 96, 40, square_window(5, 1, 2)}, true);
+  add_odd_shape({3, 9, 7, 64, 64, square_window(3)}, false);
+  add_odd_shape({1, 11, 13, 64, 192, square_window(3, 2, 1)}, true);
+  add_odd_shape({5, 1, 47, 16, 16, {1, 3, 1, 1, 0, 1}}, true);
+
+  Random random(1);
+  const auto pick = [&](const std::vector<int>& values) {
+    return values[random.below(static_cast<int>(values.size()))];
+  };
+  for (int draw = 0; draw < 16; ++draw) {
+    const ConvWindow window{1 + random.below(4), 1 + random.below(4), pick({1, 1, 2, 3}),
+                            pick({1, 1, 2, 3}),  random.below(3),     random.below(3)};
+    add_odd_shape({1 + random.below(3), 4 + random.below(12), 4 + random.below(12),
+                   pick({1, 3, 8, 17, 24, 32, 72}), pick({1, 5, 8, 16, 33, 56, 136}), window},
+                  draw % 2 == 0);
+  }
+});
+
+}  // namespace
+}  // namespace paraph

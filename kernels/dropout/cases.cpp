@@ -1,0 +1,27 @@
+#include "kernels/check/column_shapes.h"
+#include "kernels/dropout/dropout.h"
+
+namespace paraph {
+namespace {
+
+void add_dropout_case(const ColumnCase& columns) {
+  add_case(columns.name, [=](Operands& operands) {
+    const int64_t count = columns.shape(operands).count();
+    return Dropout{.dtype = operands.dtype(),
+                   .count = count,
+                   .rate = 0.3,
+                   .layer = 2,
+                   .counter = operands.given<RandomCounter>({{0x123456789abcdefU, 7}}),
+                   .x = operands.input(count),
+                   .y = operands.output("y", count)};
+  });
+}
+
+const CaseRegistration registration([] {
+  add_dropout_case(network_columns("twin-cnn dropout2", 19 * 27, 64));
+  add_dropout_case(network_columns("twin-cnn dropout4", 9 * 13, 256));
+  for (const ColumnCase& columns : odd_columns()) add_dropout_case(columns);
+});
+
+}  // namespace
+}  // namespace paraph

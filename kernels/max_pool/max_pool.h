@@ -1,0 +1,75 @@
+// Max pooling without padding, and the neighbours that can share its pass over a large tensor.
+//
+// Batch norm is monotonic in each channel, so pool(norm(x)) = norm(pool(x)) if channels with a
+// negative gamma take their minimum. Pooling first leaves a quarter of the values to normalise, and
+// the statistics of x are summed while it is being read anyway.
+#pragma once
+
+#include "kernels/batch_norm/batch_norm.h"
+#include "kernels/variant.h"
+
+namespace paraph {
+
+// At most 256 values, so that a byte can name the winner.
+struct PoolWindow {
+  int height;
+  int width;
+  int stride_y;
+  int stride_x;
+};
+
+struct PoolShape {
+  int images;
+  int height;
+  int width;
+  int channels;
+  PoolWindow window;
+
+  PARAPH_HD int out_height() const { return (height - window.height) / window.stride_y + 1; }
+  PARAPH_HD int out_width() const { return (width - window.width) / window.stride_x + 1; }
+  PARAPH_HD int in_pixels() const { return images * height * width; }
+  PARAPH_HD int out_pixels() const { return images * out_height() * out_width(); }
+  PARAPH_HD int64_t in_count() const { return int64_t{in_pixels()} * channels; }
+  PARAPH_HD int64_t out_count() const { return int64_t{out_pixels()} * channels; }
+};
+
+// The first of equal values wins, reading the window row by row.
+struct MaxPoolForward {
+  static constexpr std::string_view name = "max_pool_forward";
+  DType dtype;
+  PoolShape shape;
+  const void* x;
+  const void* gamma = nullptr;  // wide; where it is negative the minimum wins
+  void* y;
+  uint8_t* winners = nullptr;  // row * window.width + column, laid out like y
+  BatchMoments moments;        // optional: of all of x, also the values that no window covers
+
+  Cost cost() const {
+    return {1.0 * shape.out_count() * shape.window.height * shape.window.width,
+            bytes_of(shape.in_count() + shape.out_count(), dtype) +
+                (winners ? bytes_of(shape.out_count(), DType::bytes) : 0)};
+  }
+};
+
+// Each value of x gathers dy from the windows that it won. Two more steps may follow:
+//   with `norm`, back through the batch norm of x;
+//   with `dbias`, back through the bias and ReLU that made x.
+struct MaxPoolBackward {
+  static constexpr std::string_view name = "max_pool_backward";
+  DType dtype;
+  PoolShape shape;
+  const void* dy;
+  const uint8_t* winners;
+  const void* x = nullptr;  // needed by either step
+  NormGradient norm;
+  void* dx;
+  void* dbias = nullptr;  // wide
+
+  Cost cost() const {
+    return {(x ? 8.0 : 2.0) * shape.in_count(),
+            bytes_of((x ? 2 : 1) * shape.in_count() + shape.out_count(), dtype) +
+                bytes_of(shape.out_count(), DType::bytes)};
+  }
+};
+
+}  // namespace paraph
