@@ -17,8 +17,12 @@ if(PARAPH_CUDA_MODE STREQUAL nvcc)
   # CMake before 3.27 cannot spell sm_90a, so the targets are passed as flags.
   set(CMAKE_CUDA_ARCHITECTURES OFF)
   enable_language(CUDA)
+  # Older CMake has no flag for CUDA C++20 either.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
-  set(nvcc_flags -std=c++20 --extended-lambda --expt-relaxed-constexpr -lineinfo
+  set(nvcc_flags --extended-lambda --expt-relaxed-constexpr -lineinfo
                  -Xfatbin=-compress-all -Xcompiler=-fopenmp)
   foreach(architecture IN LISTS PARAPH_CUDA_ARCHITECTURES)
     list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
