@@ -58,7 +58,7 @@ std::vector<TimedStroke> schedule(const ActionPlan& plan) {
     // The pen has nearly arrived when it lands, and what remains leaves a small hook.
     const double spread = duration * (in_air ? 0.2 : hand.overlap);
     const double median_delay = spread / hand.asymmetry;
-    const double pressure = 0.6 * stroke.force * (1 - hand.emphasis * chord.imag() / length);
+    const double pressure = 0.55 * stroke.force * (1 - hand.emphasis * chord.imag() / length);
     timed.push_back({.chord = chord,
                      .turn = turn,
                      .pressure = in_air ? 0 : pressure,
@@ -145,8 +145,8 @@ Trace perform(const ActionPlan& plan, Random& random) {
   add_strokes(strokes, times, trace);
   add_pressure(strokes, times, trace);
 
-  Wobble tremor_x(13, random);
-  Wobble tremor_y(13, random);
+  Wobble tremor_x(9, random);
+  Wobble tremor_y(9, random);
   for (PenSample& sample : trace) {
     const Point shake{tremor_x.next(), tremor_y.next()};
     sample.position = hand.on_paper(sample.position) + hand.tremor * shake;

@@ -20,10 +20,10 @@ struct Pen {
 
 Pen pick_pen(Random& random) {
   const double wetness = random.uniform();
-  return {.radius = std::lerp(1.05, 1.6, wetness) * random.uniform(0.9, 1.1),
+  return {.radius = std::lerp(1.15, 1.5, wetness) * random.uniform(0.95, 1.05),
           .swell = std::lerp(0.5, 0.9, wetness),
           .opacity = random.uniform(0.8, 0.97),
-          .fading = std::lerp(0.55, 0.2, wetness),
+          .fading = std::lerp(0.5, 0.25, wetness),
           .grain = std::lerp(0.25, 0.08, wetness)};
 }
 

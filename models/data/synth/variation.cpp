@@ -20,14 +20,18 @@ struct Errors {
   double lift_chance;  // that a ligature is left out
 };
 
-constexpr Errors natural_errors{.proportion = 0.085,
-                                .aim = 0.065,
-                                .turn = 0.09,
+constexpr Errors natural_errors{.proportion = 0.078,
+                                .aim = 0.052,
+                                .turn = 0.08,
                                 .beat = 0.06,
                                 .force = 0.07,
                                 .lift_chance = 0.02};
-constexpr Errors copying_errors{
-    .proportion = 0.2, .aim = 0.12, .turn = 0.16, .beat = 0.16, .force = 0.15, .lift_chance = 0.05};
+constexpr Errors copying_errors{.proportion = 0.21,
+                                .aim = 0.13,
+                                .turn = 0.16,
+                                .beat = 0.16,
+                                .force = 0.15,
+                                .lift_chance = 0.05};
 
 double factor(Random& random, double deviation) { return std::exp(random.normal(0, deviation)); }
 
@@ -88,7 +92,7 @@ void disturb(std::vector<Stroke>& strokes, const Errors& errors, double amount, 
 
 // Tall letters come out taller or shorter, and every curve fuller or flatter.
 void restyle(std::vector<Stroke>& strokes, double amount, Random& random) {
-  const double reach = factor(random, 0.14 * amount);
+  const double reach = factor(random, 0.17 * amount);
   const double curvature = factor(random, 0.08 * amount);
   for (Stroke& stroke : strokes) {
     const double body = std::clamp(stroke.target.imag(), 0.0, 1.0);
@@ -113,8 +117,8 @@ ActionPlan vary(ActionPlan plan, Random& random) {
   disturb(plan.strokes, natural_errors, hand.looseness, random);
   hand.size *= factor(random, 0.07);
   hand.stretch *= factor(random, 0.05);
-  hand.slant += random.normal(0, 0.04);
-  hand.tilt += random.normal(0, 0.015);
+  hand.slant += random.normal(0, 0.03);
+  hand.tilt += random.normal(0, 0.01);
   hand.overlap *= factor(random, 0.04);
   hand.tempo *= factor(random, 0.08);
   return plan;
@@ -128,16 +132,18 @@ ActionPlan imitate(ActionPlan plan, Random& random) {
   restyle(plan.strokes, clumsiness, random);
 
   Hand& hand = plan.hand;
-  const double own_share = 0.35 * clumsiness;  // in the habits that a forger can see and copy
+  const double own_share = 0.4 * clumsiness;  // in the habits that a forger can see and copy
 
   hand.slant = std::lerp(hand.slant, own.slant, own_share);
   hand.tilt = std::lerp(hand.tilt, own.tilt, own_share);
   hand.overlap = std::lerp(hand.overlap, own.overlap, 2 * own_share);
   hand.asymmetry = own.asymmetry;
-  hand.emphasis = own.emphasis;
   hand.looseness = own.looseness;
+  // A forger draws rather than writes: evenly, slowly and shakily.
+  hand.emphasis = own.emphasis * random.uniform(0, 0.5);
+
   hand.tempo = own.tempo * (1 + clumsiness * random.uniform(0.2, 1.1));
-  hand.tremor = own.tremor + clumsiness * random.uniform(0, 0.03);
+  hand.tremor = own.tremor + clumsiness * random.uniform(0.05, 0.11);
   hand.hesitation = own.hesitation + clumsiness * random.uniform(0.1, 0.5);
 
   const double width = original.width() * factor(random, 0.04);

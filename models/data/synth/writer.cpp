@@ -11,7 +11,7 @@ Hand invent_hand(Random& random) {
           .overlap = random.uniform(0.27, 0.39),
           .asymmetry = random.uniform(0.15, 0.3),
           .tempo = random.uniform(0.06, 0.1),
-          .emphasis = random.uniform(0.1, 0.45),
+          .emphasis = random.uniform(0.35, 0.65),
           .tremor = random.uniform(0, 0.03),
           .hesitation = random.uniform(0, 0.15),
           .looseness = random.uniform(0.75, 1.25)};
