@@ -19,6 +19,7 @@ if(PARAPH_CUDA_MODE STREQUAL emulated)
 endif()
 add_subdirectory(kernels)
 add_subdirectory(models/data)
+add_subdirectory(models/evaluation)
 
 if(PARAPH_TESTS)
   enable_testing()

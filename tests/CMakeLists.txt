@@ -17,6 +17,7 @@ endfunction()
 
 paraph_test(kernels_test kernels paraph_kernels)
 paraph_test(data_test models/data paraph_data)
+paraph_test(protocol_test models/evaluation paraph_protocol)
 if(PARAPH_CUDA_MODE STREQUAL emulated)
   paraph_test(emulator_test emulator paraph_kernels)
 endif()

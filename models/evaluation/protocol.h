@@ -33,7 +33,7 @@ struct Protocol {
 struct Trial {
   std::vector<std::vector<int>> reference_sets;  // Indices of samples.
   std::vector<Decision> decisions;
-  int writers_left_out = 0;  // Those with no genuine sample to spare as a query.
+  int writers_left_out = 0;  // Those with too few samples for one decision of their own.
 };
 
 // With one reference: all unordered genuine pairs and all genuine-forgery pairs of each writer.
@@ -46,7 +46,10 @@ Trial list_decisions(const Corpus& corpus, const std::vector<int>& writers,
 // The distance between two samples, given by index. It is called from one thread.
 using SampleDistance = std::function<float(int reference, int query)>;
 
-// The mean of the query's distances to the references. Throws if it is not finite.
+// Throws unless it is finite: a NaN would fail every comparison and pass for a verdict.
+void check_distance(float distance);
+
+// The mean of the query's distances to the references, checked.
 float distance_to_references(std::span<const int> references, int query,
                              const SampleDistance& distance);
 

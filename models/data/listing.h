@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/data/corpus.h"
+
+namespace paraph {
+
+// The writers and the samples under the roots, from names alone: samples have no hash and no pixels
+// yet, and writers no lists. Corpora come in the order of the roots; writers and files in the order
+// of their names, with 2 before 10.
+Corpus list_corpus(const std::vector<std::filesystem::path>& roots);
+
+// Notes "what: first, second, third and 4 more", unless there are no names.
+void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names);
+
+}  // namespace paraph

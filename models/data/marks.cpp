@@ -1,0 +1,72 @@
+#include "models/data/marks.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace paraph {
+namespace {
+
+constexpr int skip_width = 16;
+
+bool all_zero(const uint8_t* pixels) {
+  uint64_t words[2];
+  static_assert(sizeof words == skip_width);
+  std::memcpy(words, pixels, sizeof words);
+  return (words[0] | words[1]) == 0;
+}
+
+}  // namespace
+
+std::vector<Run> find_runs(const GreyImage& image, uint8_t threshold) {
+  std::vector<Run> runs;
+  const int width = image.width;
+  for (int y = 0; y < image.height; ++y) {
+    const uint8_t* row = image.row(y);
+    for (int x = 0; x < width;) {
+      while (x + skip_width <= width && all_zero(row + x)) x += skip_width;
+      const int stop = std::min(x + skip_width, width);
+      while (x < stop && row[x] <= threshold) ++x;
+      const int left = x;
+      while (x < width && row[x] > threshold) ++x;
+      if (x > left) runs.push_back({y, left, x});
+    }
+  }
+  return runs;
+}
+
+// Union-find, in which a mark's root is its first run.
+Marks join_runs(const std::vector<Run>& runs) {
+  const int count = static_cast<int>(runs.size());
+  std::vector<int> parent(count);
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root = [&](int run) {
+    while (parent[run] != run) run = parent[run] = parent[parent[run]];
+    return run;
+  };
+  for (int i = 0, above = 0; i < count; ++i) {
+    const Run& run = runs[i];
+    while (runs[above].y < run.y - 1 || (runs[above].y < run.y && runs[above].right < run.left))
+      ++above;
+    for (int j = above; runs[j].y < run.y && runs[j].left <= run.right; ++j) {
+      const int a = root(i);
+      const int b = root(j);
+      parent[std::max(a, b)] = std::min(a, b);
+    }
+  }
+
+  Marks result{.mark_of_run = std::vector<int>(count)};
+  for (int i = 0; i < count; ++i) {
+    const Box box{runs[i].y, runs[i].y + 1, runs[i].left, runs[i].right};
+    const int first = root(i);
+    if (first == i) {
+      result.mark_of_run[i] = static_cast<int>(result.marks.size());
+      result.marks.push_back({box});
+    }
+    Mark& mark = result.marks[result.mark_of_run[i] = result.mark_of_run[first]];
+    mark.box.include(box);
+    mark.area += box.width();
+  }
+  return result;
+}
+
+}  // namespace paraph

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "models/data/grey_image.h"
+
+namespace paraph {
+
+// Pixels [left, right) of one row.
+struct Run {
+  int y = 0;
+  int left = 0;
+  int right = 0;
+};
+
+// Rows [top, bottom) and columns [left, right).
+struct Box {
+  int top = 0;
+  int bottom = 0;
+  int left = 0;
+  int right = 0;
+
+  int height() const { return bottom - top; }
+  int width() const { return right - left; }
+
+  void include(const Box& other) {
+    top = std::min(top, other.top);
+    bottom = std::max(bottom, other.bottom);
+    left = std::min(left, other.left);
+    right = std::max(right, other.right);
+  }
+};
+
+// Pixels that touch, if only at a corner.
+struct Mark {
+  Box box;
+  int64_t area = 0;
+};
+
+struct Marks {
+  std::vector<Mark> marks;
+  std::vector<int> mark_of_run;
+};
+
+// The runs of pixels above a threshold, in reading order. Fast where the image is zero.
+std::vector<Run> find_runs(const GreyImage& image, uint8_t threshold);
+
+Marks join_runs(const std::vector<Run>& runs);
+
+}  // namespace paraph

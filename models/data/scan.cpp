@@ -1,0 +1,124 @@
+#include "models/data/scan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "kernels/errors.h"
+#include "models/data/decoders.h"
+
+namespace paraph {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Format {
+  std::string_view magic;
+  StoredImage (*decode)(const std::filesystem::path&);
+};
+
+constexpr std::array formats = {
+    Format{"\x89PNG", decode_png},   Format{"\xff\xd8\xff", decode_jpeg},
+    Format{"II*\0"sv, decode_tiff},  Format{"MM\0*"sv, decode_tiff},
+    Format{"II+\0"sv, decode_tiff},  Format{"MM\0+"sv, decode_tiff},
+    Format{"BM", decode_bmp_or_gif}, Format{"GIF8", decode_bmp_or_gif},
+};
+
+// Files that people take for scans, by a mark somewhere in their first bytes.
+struct Lookalike {
+  std::string_view mark;
+  std::string_view advice;
+};
+
+constexpr std::array lookalikes = {
+    Lookalike{"%PDF", "is a PDF; export the signature from it as PNG"},
+    Lookalike{"WEBPVP8", "is a WebP image; convert it to PNG"},
+    Lookalike{"ftypavi", "is an AVIF image; convert it to PNG"},
+    Lookalike{"ftyphe", "is a HEIC photo; export it as JPEG or PNG"},
+    Lookalike{"ftypmif1", "is a HEIF photo; export it as JPEG or PNG"},
+    Lookalike{"<svg", "is an SVG drawing; export it as PNG"},
+    Lookalike{"<html", "is a web page; save the image itself from the browser"},
+    Lookalike{"<HTML", "is a web page; save the image itself from the browser"},
+    Lookalike{"git-lfs", "is a Git LFS pointer; fetch the image with `git lfs pull`"},
+};
+
+std::string read_first_bytes(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  if (error) throw InputError(error.message());
+  if (is_directory(status)) throw InputError("is a folder; give an image file");
+  if (!is_regular_file(status)) throw InputError("is a pipe or a device; give an image file");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(std::generic_category().message(errno));
+  std::string bytes(512, '\0');
+  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
+  return bytes;
+}
+
+StoredImage decode(const std::filesystem::path& path) {
+  const std::string start = read_first_bytes(path);
+  if (start.empty()) throw InputError("is empty; copy or scan it again");
+  for (const Format& format : formats) {
+    if (start.starts_with(format.magic)) return format.decode(path);
+  }
+  for (const Lookalike& lookalike : lookalikes) {
+    if (start.find(lookalike.mark) != std::string::npos) {
+      throw InputError(std::string(lookalike.advice));
+    }
+  }
+  throw InputError("is not a PNG, JPEG, TIFF, BMP or GIF image; save the scan as one of these");
+}
+
+GreyImage turn_upright(StoredImage stored) {
+  const int orientation = stored.orientation;
+  if (orientation < 2 || orientation > 8) return std::move(stored.image);
+  const GreyImage& from = stored.image;
+  const bool rows_reversed =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool columns_reversed = orientation == 2 || orientation == 3 || orientation >= 7;
+  const uint8_t* origin =
+      from.row(rows_reversed ? from.height - 1 : 0) + (columns_reversed ? from.width - 1 : 0);
+  int64_t step_down = rows_reversed ? -from.width : from.width;
+  int64_t step_right = columns_reversed ? -1 : 1;
+  const bool transposed = orientation >= 5;
+  if (transposed) std::swap(step_down, step_right);
+
+  GreyImage to =
+      transposed ? black_image(from.width, from.height) : black_image(from.height, from.width);
+  constexpr int band = 64;  // Columns at a time, so that a transposed read stays in the cache.
+  for (int left = 0; left < to.width; left += band) {
+    const int right = std::min(left + band, to.width);
+    for (int y = 0; y < to.height; ++y) {
+      uint8_t* row = to.row(y);
+      for (int x = left; x < right; ++x) row[x] = origin[y * step_down + x * step_right];
+    }
+  }
+  return to;
+}
+
+}  // namespace
+
+void check_scan_size(int64_t height, int64_t width) {
+  if (height < 1 || width < 1) throw InputError("has no pixels; copy or scan it again");
+  if (height > max_scan_pixels / width) {
+    throw InputError(fmt::format(
+        "is {} x {} pixels, over the limit of {} megapixels; crop it or scan at a lower resolution",
+        width, height, max_scan_pixels / 1'000'000));
+  }
+}
+
+GreyImage read_scan(const std::filesystem::path& path) {
+  try {
+    return turn_upright(decode(path));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace paraph
