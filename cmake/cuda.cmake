@@ -24,6 +24,8 @@ if(PARAPH_CUDA_MODE STREQUAL nvcc)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
   set(nvcc_flags --extended-lambda --expt-relaxed-constexpr -lineinfo
                  -Xfatbin=-compress-all -Xcompiler=-fopenmp)
+  # nvcc cannot evaluate fmt 9's format check; the emulated build makes it for the same files.
+  list(APPEND nvcc_flags -DFMT_CONSTEVAL=)
   foreach(architecture IN LISTS PARAPH_CUDA_ARCHITECTURES)
     list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
   endforeach()
