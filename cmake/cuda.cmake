@@ -24,8 +24,8 @@ if(PARAPH_CUDA_MODE STREQUAL nvcc)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
   set(nvcc_flags --extended-lambda --expt-relaxed-constexpr -lineinfo
                  -Xfatbin=-compress-all -Xcompiler=-fopenmp)
-  # nvcc cannot evaluate fmt 9's format check; the emulated build makes it for the same files.
-  list(APPEND nvcc_flags -DFMT_CONSTEVAL=)
+  # fmt 9 turns constexpr off under nvcc, and its own format check then fails to compile.
+  list(APPEND nvcc_flags -DFMT_USE_CONSTEXPR=1)
   foreach(architecture IN LISTS PARAPH_CUDA_ARCHITECTURES)
     list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
   endforeach()
