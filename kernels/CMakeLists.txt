@@ -25,7 +25,8 @@ target_link_libraries(paraph_kernel_archive
 set(simd_sources ${host_sources})
 list(FILTER simd_sources INCLUDE REGEX "simd[^/]*\\.cpp$")
 if(NOT PARAPH_SANITIZE)
-  set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+  set_source_files_properties(${simd_sources} PROPERTIES
+    COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math")
 endif()
 
 # Nothing refers to a variant by symbol, so the linker must be told to keep them all.

@@ -11,6 +11,7 @@
 
 #include "kernels/device/device.h"
 #include "kernels/device/platform.h"
+#include "kernels/device/simd_target.h"
 
 namespace paraph {
 namespace {
@@ -22,9 +23,7 @@ class CpuDevice final : public Device {
   CpuDevice() {
     info_.name = "CPU";
     info_.memory_bytes = bytes_of_pages(_SC_PHYS_PAGES);
-#ifdef __x86_64__
-    info_.has_fast_bf16 = __builtin_cpu_supports("avx512bf16") != 0;
-#endif
+    info_.has_fast_bf16 = instruction_set() == InstructionSet::avx512_bf16;
   }
 
   void* allocate(size_t bytes) override {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "kernels/check/compare.h"
+#include "kernels/device/simd_target.h"
 #include "tests/devices.h"
 
 namespace paraph {
@@ -26,7 +27,27 @@ class VariantsMatchPlain : public testing::Test {
  public:
   explicit VariantsMatchPlain(Selection selection) : selection_(std::move(selection)) {}
 
+  // The CPU's odd shapes run under every instruction set that it has. One thread takes all the
+  // work, and three share it unevenly.
   void TestBody() override {
+    if (selection_.device != "cpu" || selection_.network_shapes) return check_cases();
+    for (int set = 0; set <= static_cast<int>(usual_set_); ++set) {
+      set_instruction_set(static_cast<InstructionSet>(set));
+      for (const int threads : {1, 3}) {
+        set_cpu_threads(threads);
+        SCOPED_TRACE(fmt::format("{} on {} threads", name_of(instruction_set()), threads));
+        check_cases();
+      }
+    }
+  }
+
+  void TearDown() override {
+    set_instruction_set(usual_set_);
+    set_cpu_threads(usual_threads_);
+  }
+
+ private:
+  void check_cases() const {
     const char* asked = std::getenv("PARAPH_TEST_IMAGES");
     const int images = asked != nullptr ? std::stoi(asked) : 2;
     for (const KernelCase& kernel_case : kernel_cases()) {
@@ -42,8 +63,9 @@ class VariantsMatchPlain : public testing::Test {
     }
   }
 
- private:
   Selection selection_;
+  InstructionSet usual_set_ = instruction_set();
+  int usual_threads_ = cpu_threads();
 };
 
 void register_test(const Selection& selection) {
