@@ -27,6 +27,39 @@ Pen pick_pen(Random& random) {
           .grain = std::lerp(0.25, 0.08, wetness)};
 }
 
+bool touches(const PenSample& from, const PenSample& to) {
+  return from.pressure > 0 && to.pressure > 0;
+}
+
+// Pressure along the line, brought to one mean and one deviation. Where a writer presses shows in a
+// scan. How hard they press does not, or the ink's darkness would tell writer from forger.
+class RelativePressure {
+ public:
+  explicit RelativePressure(const Trace& trace) {
+    double length = 0;
+    double sum = 0;
+    double squares = 0;
+    for (size_t index = 1; index < trace.size(); ++index) {
+      if (!touches(trace[index - 1], trace[index])) continue;
+      const double step = std::sqrt(std::norm(trace[index].position - trace[index - 1].position));
+      length += step;
+      sum += step * trace[index].pressure;
+      squares += step * trace[index].pressure * trace[index].pressure;
+    }
+    mean_ = sum / length;
+    deviation_ = std::sqrt(squares / length - mean_ * mean_);
+  }
+
+  // From 0 to 0.9.
+  double operator()(double pressure) const {
+    return 0.6 + std::clamp(0.24 * (pressure - mean_) / deviation_, -0.6, 0.3);
+  }
+
+ private:
+  double mean_;
+  double deviation_;
+};
+
 // The pen's tip at one moment, in pixels from the top left.
 struct Tip {
   float x;
@@ -78,16 +111,17 @@ GreyImage lay_ink(const Trace& trace, const Pen& pen, Random& random) {
   GreyImage ink{.height = static_cast<int>(top - bottom), .width = static_cast<int>(right - left)};
   ink.pixels.resize(ink.height * ink.width);
 
+  const RelativePressure relative(trace);
   const auto tip = [&](const PenSample& sample) {
+    const double pressure = relative(sample.pressure);
     const Point at = sample.position * pixels_per_millimetre;
-    return Tip{
-        .x = static_cast<float>(at.real() - left),
-        .y = static_cast<float>(top - at.imag()),
-        .radius = static_cast<float>(pen.radius * (1 + pen.swell * (sample.pressure - 0.5))),
-        .opacity = static_cast<float>(pen.opacity * (1 - pen.fading * (1 - sample.pressure)))};
+    return Tip{.x = static_cast<float>(at.real() - left),
+               .y = static_cast<float>(top - at.imag()),
+               .radius = static_cast<float>(pen.radius * (1 + pen.swell * (pressure - 0.5))),
+               .opacity = static_cast<float>(pen.opacity * (1 - pen.fading * (1 - pressure)))};
   };
   for (size_t index = 1; index < trace.size(); ++index) {
-    if (trace[index - 1].pressure > 0 && trace[index].pressure > 0) {
+    if (touches(trace[index - 1], trace[index])) {
       sweep(tip(trace[index - 1]), tip(trace[index]), ink);
     }
   }

@@ -20,14 +20,14 @@ struct Errors {
   double lift_chance;  // that a ligature is left out
 };
 
-constexpr Errors natural_errors{.proportion = 0.078,
-                                .aim = 0.052,
-                                .turn = 0.08,
+constexpr Errors natural_errors{.proportion = 0.08,
+                                .aim = 0.047,
+                                .turn = 0.07,
                                 .beat = 0.06,
                                 .force = 0.07,
                                 .lift_chance = 0.02};
-constexpr Errors copying_errors{.proportion = 0.21,
-                                .aim = 0.13,
+constexpr Errors copying_errors{.proportion = 0.19,
+                                .aim = 0.14,
                                 .turn = 0.16,
                                 .beat = 0.16,
                                 .force = 0.15,
@@ -40,22 +40,19 @@ class Undulation {
  public:
   explicit Undulation(Random& random) {
     for (Wave& wave : waves_) {
-      wave = {.amplitude = random.normal(0, std::sqrt(2.0 / waves_.size())),
-              .frequency = random.uniform(0.15, 0.7),
+      wave = {.frequency = random.uniform(0.15, 0.7),
               .phase = random.uniform(0, 2 * std::numbers::pi)};
     }
   }
 
   double operator()(double x) const {
     double sum = 0;
-    for (const Wave& wave : waves_)
-      sum += wave.amplitude * std::sin(wave.frequency * x + wave.phase);
-    return sum;
+    for (const Wave& wave : waves_) sum += std::sin(wave.frequency * x + wave.phase);
+    return sum * std::sqrt(2.0 / waves_.size());
   }
 
  private:
   struct Wave {
-    double amplitude;
     double frequency;
     double phase;
   };
@@ -78,7 +75,7 @@ void disturb(std::vector<Stroke>& strokes, const Errors& errors, double amount, 
     previous = stroke.target;
 
     const double x = stroke.target.real();
-    const Point warp(2 * spacing(x), baseline(x) + 0.6 * height(x) * stroke.target.imag());
+    const Point warp(1.7 * spacing(x), baseline(x) + 0.6 * height(x) * stroke.target.imag());
     stroke.target += miss + amount * errors.proportion * warp;
     // The same change of turn would throw a long arc much further out.
     stroke.turn += random.normal(0, amount * errors.turn / std::max(1.0, length / 4));
@@ -127,7 +124,7 @@ ActionPlan vary(ActionPlan plan, Random& random) {
 ActionPlan imitate(ActionPlan plan, Random& random) {
   const Bounds original = plan.extent();
   const Hand own = invent_hand(random);
-  const double clumsiness = random.uniform(0.7, 1.3);
+  const double clumsiness = random.uniform(0.8, 1.25);
   disturb(plan.strokes, copying_errors, clumsiness, random);
   restyle(plan.strokes, clumsiness, random);
 
