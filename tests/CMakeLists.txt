@@ -16,6 +16,10 @@ function(paraph_test name folder)
 endfunction()
 
 paraph_test(kernels_test kernels paraph_kernels)
+# Relative to the program, so that a build can be carried to a machine with a GPU.
+file(RELATIVE_PATH fixtures ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/fixtures)
+set_source_files_properties(kernels/ptx_test.cu kernels/ptx_sm90_test.cu
+  PROPERTIES COMPILE_DEFINITIONS PARAPH_FIXTURES="${fixtures}")
 paraph_test(data_test models/data paraph_data)
 paraph_test(protocol_test models/evaluation paraph_protocol)
 if(PARAPH_CUDA_MODE STREQUAL emulated)

@@ -7,6 +7,7 @@
 #include "tools/emulator/card.h"
 #include "tools/emulator/fault.h"
 #include "tools/emulator/global_memory.h"
+#include "tools/emulator/group_queue.h"
 #include "tools/emulator/guarded_memory.h"
 #include "tools/emulator/ptx.h"
 #include "tools/emulator/scheduler.h"
@@ -20,13 +21,9 @@ namespace {
 struct Copy {
   void* to;
   uint4 bytes;
-  int group;
 };
 
-struct CopyQueue {
-  std::vector<Copy> copies;
-  int open_group = 0;
-};
+using CopyQueue = GroupQueue<Copy>;
 
 PerBlock<std::array<CopyQueue, max_threads_per_block>> queues;
 
@@ -47,20 +44,15 @@ void cp_async_16(void* shared, const void* global, bool valid) {
     fault(cudaErrorIllegalAddress,
           fmt::format("out-of-bounds access to global memory by cp.async, at {}", global));
   }
-  queue.copies.push_back(
-      {shared, valid ? *static_cast<const uint4*>(global) : uint4{}, queue.open_group});
+  queue.add({shared, valid ? *static_cast<const uint4*>(global) : uint4{}});
   poison(shared, 16);
 }
 
-void cp_async_commit() { ++own_queue().open_group; }
+void cp_async_commit() { own_queue().commit(); }
 
 void emulator::wait_for_copies(int pending_groups) {
-  CopyQueue& queue = own_queue();
-  auto copy = queue.copies.begin();
-  for (; copy != queue.copies.end() && copy->group < queue.open_group - pending_groups; ++copy) {
-    *static_cast<uint4*>(copy->to) = copy->bytes;
-  }
-  queue.copies.erase(queue.copies.begin(), copy);
+  own_queue().finish(pending_groups,
+                     [](const Copy& copy) { *static_cast<uint4*>(copy.to) = copy.bytes; });
 }
 
 }  // namespace paraph

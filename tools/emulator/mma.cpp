@@ -1,9 +1,10 @@
-// ldmatrix and mma.sync. Both deal in 8x8 matrices of 16-bit values, of which lane l holds row
-// l / 4, columns 2 * (l % 4) and the next, in one register.
+// ldmatrix, stmatrix and mma.sync. All deal in 8x8 matrices of 16-bit values, of which lane l holds
+// row l / 4, columns 2 * (l % 4) and the next, in one register.
 #include <algorithm>
 
 #include "tools/emulator/card.h"
 #include "tools/emulator/ptx.h"
+#include "tools/emulator/ptx_sm90.h"
 #include "tools/emulator/warp.h"
 
 namespace paraph {
@@ -50,6 +51,32 @@ void ldmatrix(uint32_t* out, const void* row) {
   static constexpr WarpInstruction instruction{"ldmatrix", execute_ldmatrix<transposed>, true};
   check_shared(row, 16, 16, instruction.name);
   LoadOperands operands{out, static_cast<const uint16_t*>(row)};
+  meet(instruction, &operands);
+}
+
+struct StoreOperands {
+  const uint32_t* in;
+  uint16_t* row;
+};
+
+template <bool transposed>
+void execute_stmatrix(void* const* operands, uint32_t) {
+  const auto of = [&](int lane) { return static_cast<StoreOperands*>(operands[lane]); };
+  for (int matrix = 0; matrix < 4; ++matrix) {
+    for (int element = 0; element < 64; ++element) {
+      const int row = transposed ? element % 8 : element / 8;
+      const int column = transposed ? element / 8 : element % 8;
+      of(8 * matrix + row)->row[column] = of(element / 2)->in[matrix] >> element % 2 * 16;
+    }
+  }
+}
+
+template <bool transposed>
+void stmatrix(void* row, const uint32_t* in) {
+  static constexpr WarpInstruction instruction{"stmatrix", execute_stmatrix<transposed>, true};
+  require_card(90, instruction.name);
+  check_shared(row, 16, 16, instruction.name);
+  StoreOperands operands{in, static_cast<uint16_t*>(row)};
   meet(instruction, &operands);
 }
 
@@ -101,6 +128,8 @@ BankCounts& emulator::ldmatrix_bank_counts() {
 
 void ldmatrix_x4(uint32_t (&out)[4], const void* row) { ldmatrix<false>(out, row); }
 void ldmatrix_x4_trans(uint32_t (&out)[4], const void* row) { ldmatrix<true>(out, row); }
+void stmatrix_x4(void* row, const uint32_t (&in)[4]) { stmatrix<false>(row, in); }
+void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]) { stmatrix<true>(row, in); }
 
 void mma_m16n8k16(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
   static constexpr WarpInstruction instruction{"mma.m16n8k16", execute_mma, true};

@@ -46,6 +46,7 @@ std::vector<Thread*> ready;  // a stack
 std::vector<int> warp_order;
 int lane_flip;  // lanes run in the order of lane ^ lane_flip
 size_t live_threads;
+std::vector<std::function<void()>> exit_checks;
 
 // A fiber takes one new thread after another until one of them waits, so a kernel with no meeting
 // point runs as a plain loop.
@@ -75,10 +76,16 @@ void start_block() {
   ++blocks_started;
   ++block_serial;
   poison_shared_memory();
+  exit_checks.clear();
   live_threads = threads.size();
   LanesByWarp lanes{};
   for (const int warp : warp_order) lanes[warp] = start_warp(warp);
   wake_shuffled(lanes);
+}
+
+void finish_block() {
+  check_shared_memory_margins();
+  for (const auto& check : exit_checks) check();
 }
 
 void make_current(Thread& thread) {
@@ -107,7 +114,7 @@ void make_current(Thread& thread) {
 void advance() {
   if (ready.empty()) {
     if (live_threads > 0) fault_on_deadlock();
-    if (blocks_started > 0) check_shared_memory_margins();
+    if (blocks_started > 0) finish_block();
     if (blocks_started == block_count) {
       current = nullptr;
       return;
@@ -184,6 +191,8 @@ void abandon_launch(cudaError_t status) {
 
 void seed_thread_order(uint64_t seed) { order = Random(seed); }
 
+void at_block_exit(std::function<void()> check) { exit_checks.push_back(std::move(check)); }
+
 int block_size() { return static_cast<int>(threads.size()); }
 
 void suspend(const char* instruction) {
@@ -200,6 +209,7 @@ void wake_lanes(int warp, uint32_t lanes) {
 }
 
 void wake_all(std::vector<Thread*>& waiting) {
+  if (waiting.empty()) return;
   LanesByWarp lanes{};
   for (const Thread* thread : waiting) lanes[thread->warp()] |= 1U << thread->lane();
   waiting.clear();

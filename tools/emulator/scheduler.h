@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace paraph::emulator {
@@ -44,23 +45,29 @@ void wake_all(std::vector<Thread*>& waiting);
 
 // Counts blocks over all launches.
 extern uint64_t block_serial;
+void at_block_exit(std::function<void()> check);
 
-// State that starts afresh with each block, at no cost to blocks that never use it.
+// State that starts afresh with each block, at no cost to blocks that never use it. If it has a
+// check_at_exit(), that runs after the block's last thread.
 template <class State>
 class PerBlock {
  public:
   State* operator->() { return &**this; }
   State& operator*() {
-    if (!is_in_use()) {
-      state_ = State{};
-      serial_ = block_serial;
-    }
-    return state_;
+    if (serial_ != block_serial) start();
+    return *state_;
   }
-  bool is_in_use() const { return serial_ == block_serial; }
 
  private:
-  State state_;
+  void start() {
+    state_.emplace();
+    serial_ = block_serial;
+    if constexpr (requires(State state) { state.check_at_exit(); }) {
+      at_block_exit([this] { state_->check_at_exit(); });
+    }
+  }
+
+  std::optional<State> state_;
   uint64_t serial_ = 0;
 };
 

@@ -34,6 +34,8 @@ void check_shared_memory_margins() {
 
 std::byte* shared_memory_base() { return memory->data(); }
 
+size_t shared_memory_bytes() { return memory->size(); }
+
 bool is_near_shared_memory(const void* address) { return memory->is_within_fences(address); }
 
 void check_shared(const void* address, size_t bytes, size_t alignment, const char* instruction) {

@@ -11,6 +11,7 @@ void poison_shared_memory();
 void check_shared_memory_margins();
 
 std::byte* shared_memory_base();
+size_t shared_memory_bytes();
 bool is_near_shared_memory(const void* address);
 
 // Faults unless the range is inside the block's shared memory and starts on `alignment`.

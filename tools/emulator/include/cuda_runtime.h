@@ -7,6 +7,8 @@
 
 #include <functional>
 
+#define CUDART_VERSION 13020
+
 cudaError_t cudaGetLastError();
 // For the latest failure, says what went wrong and in which block and thread.
 const char* cudaGetErrorString(cudaError_t status);
@@ -14,6 +16,9 @@ const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaSetDevice(int index);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index);
+cudaError_t cudaDriverGetVersion(int* version);
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned version,
+                                             unsigned long long flags);
 
 cudaError_t cudaMalloc(void** memory, size_t bytes);
 cudaError_t cudaFree(void* memory);

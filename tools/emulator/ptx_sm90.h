@@ -1,0 +1,97 @@
+// The host twins of kernels/device/ptx_sm90.cuh, which says what each one does.
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/device/swizzle.h"
+
+namespace paraph {
+namespace emulator {
+
+using Coordinates = std::array<int, 4>;
+
+void load_tile(void* shared, const CUtensorMap& map, uint64_t* barrier, int rank, Coordinates at);
+void store_tile(const CUtensorMap& map, const void* shared, int rank, Coordinates at);
+void wait_for_stores(int pending_groups);
+void set_register_limit(int registers);
+
+struct Wgmma {
+  int n;
+  uint64_t a, b;
+  Major a_major, b_major;
+  bool accumulate;
+
+  bool operator==(const Wgmma&) const = default;
+};
+
+void fence_wgmma();
+void start_wgmma(const Wgmma& wgmma, float* sum);
+void wait_for_wgmma(int pending_groups);
+
+}  // namespace emulator
+
+void mbarrier_init(uint64_t* barrier, int arrivals);
+void mbarrier_arrive(uint64_t* barrier);
+void mbarrier_arrive_expect_tx(uint64_t* barrier, int bytes);
+void mbarrier_wait(uint64_t* barrier, int parity);
+void fence_proxy_async();
+
+template <class... Integers>
+void tma_load(void* shared, const CUtensorMap& map, uint64_t* barrier, Integers... at) {
+  emulator::load_tile(shared, map, barrier, sizeof...(at), {static_cast<int>(at)...});
+}
+
+void tma_load_im2col(void* shared, const CUtensorMap& map, uint64_t* barrier, int channel, int x,
+                     int y, int image, uint16_t tap_x, uint16_t tap_y);
+
+template <class... Integers>
+void tma_store(const CUtensorMap& map, const void* shared, Integers... at) {
+  emulator::store_tile(map, shared, sizeof...(at), {static_cast<int>(at)...});
+}
+
+void tma_store_commit();
+
+template <int pending>
+void tma_store_wait() {
+  emulator::wait_for_stores(pending);
+}
+
+void named_barrier_sync(int id, int threads);
+void named_barrier_arrive(int id, int threads);
+
+template <int registers>
+void setmaxnreg_decrease() {
+  static_assert(registers % 8 == 0 && registers >= 24 && registers <= 256);
+  emulator::set_register_limit(registers);
+}
+
+template <int registers>
+void setmaxnreg_increase() {
+  setmaxnreg_decrease<registers>();
+}
+
+void stmatrix_x4(void* row, const uint32_t (&in)[4]);
+void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]);
+
+template <class... Sums>
+void wgmma_fence(Sums&...) {
+  emulator::fence_wgmma();
+}
+
+void wgmma_commit();
+
+template <int pending, class... Sums>
+void wgmma_wait(Sums&...) {
+  emulator::wait_for_wgmma(pending);
+}
+
+template <Major a_major = Major::k, Major b_major = Major::k, int count>
+void wgmma_m64k16(float (&sum)[count], uint64_t a, uint64_t b, bool accumulate = true) {
+  static_assert(count == 16 || count == 32 || count == 64 || count == 128);
+  emulator::start_wgmma({2 * count, a, b, a_major, b_major, accumulate}, sum);
+}
+
+}  // namespace paraph
