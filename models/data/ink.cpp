@@ -20,7 +20,9 @@ constexpr int min_stroke_pixels = 10;
 constexpr double min_stroke_elongation = 4;  // Squared diagonal over area: 2.5 for a disc.
 constexpr double reach_in_own_lengths = 5;
 constexpr double major_stroke_share = 0.2;  // Of the largest stroke's area.
-constexpr double rim_share = 0.03;          // Of the page.
+constexpr double max_dot_gap = 0.5;         // Of the signature's shorter side.
+constexpr double rim_share = 0.12;          // Of the page's shorter side.
+constexpr double max_overhang = 0.35;       // Of the signature's height or width.
 
 // The median contrast, weighted by its square: neither broad stains nor a few black specks move it.
 int pen_contrast(const GreyImage& contrast) {
@@ -41,14 +43,27 @@ double gap(const Box& a, const Box& b) {
                     std::max({0, a.left - b.right, b.left - a.right}));
 }
 
-// The edge of a sheet or of a form's box: a line that runs most of the way along a side of the
-// page.
-bool is_rim(const Box& box, const GreyImage& page) {
-  const auto hugs = [](int start, int end, int size) {
-    return end <= rim_share * size || start >= (1 - rim_share) * size;
-  };
-  return (hugs(box.left, box.right, page.width) && box.height() > 0.9 * page.height) ||
-         (hugs(box.top, box.bottom, page.height) && box.width() > 0.9 * page.width);
+// Marks that never leave the rim of the page are most often the edge of a sheet or of a form's box.
+std::vector<bool> find_inner_marks(const std::vector<Run>& runs, const Marks& found,
+                                   const GreyImage& page) {
+  const auto rim = static_cast<int>(rim_share * std::min(page.height, page.width));
+  std::vector<bool> inner(found.marks.size());
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Run& run = runs[i];
+    if (run.y >= rim && run.y < page.height - rim && run.right > rim &&
+        run.left < page.width - rim) {
+      inner[found.mark_of_run[i]] = true;
+    }
+  }
+  return inner;
+}
+
+// In a tight crop the rim also holds dots and underlines. Those stay close to the rest.
+bool barely_sticks_out(const Box& mark, const Box& signature) {
+  return std::max(signature.top - mark.top, mark.bottom - signature.bottom) <=
+             max_overhang * signature.height() &&
+         std::max(signature.left - mark.left, mark.right - signature.right) <=
+             max_overhang * signature.width();
 }
 
 bool is_stroke(const Mark& mark) {
@@ -78,19 +93,19 @@ Box box_of_strokes(std::vector<Mark> strokes) {
   return box;
 }
 
-// Which marks are the signature's, as opposed to dust, punched holes and the rim.
-std::vector<bool> choose_marks(const std::vector<Mark>& marks, const GreyImage& page) {
+// Which marks are the signature's, as opposed to dust, punched holes and edges.
+std::vector<bool> choose_marks(const std::vector<Mark>& marks, const std::vector<bool>& inner) {
   std::vector<Mark> strokes;
-  for (const Mark& mark : marks) {
-    if (is_stroke(mark) && !is_rim(mark.box, page)) strokes.push_back(mark);
+  for (size_t i = 0; i < marks.size(); ++i) {
+    if (inner[i] && is_stroke(marks[i])) strokes.push_back(marks[i]);
   }
   const Box signature = box_of_strokes(std::move(strokes));
-  const double furthest = 0.5 * std::min(signature.height(), signature.width());
-  std::vector<bool> chosen;
-  chosen.reserve(marks.size());
-  for (const Mark& mark : marks) {
-    chosen.push_back(!is_rim(mark.box, page) && within_reach(mark, signature) &&
-                     gap(mark.box, signature) <= furthest);
+  const double furthest = max_dot_gap * std::min(signature.height(), signature.width());
+  std::vector<bool> chosen(marks.size());
+  for (size_t i = 0; i < marks.size(); ++i) {
+    const Box& box = marks[i].box;
+    chosen[i] = within_reach(marks[i], signature) && gap(box, signature) <= furthest &&
+                (inner[i] || barely_sticks_out(box, signature));
   }
   return chosen;
 }
@@ -102,7 +117,7 @@ GreyImage extract_ink(const GreyImage& scan) {
   const double pen = pen_contrast(contrast);
   const std::vector<Run> runs = find_runs(contrast, static_cast<uint8_t>(ramp_start * pen));
   const Marks found = join_runs(runs);
-  const std::vector<bool> chosen = choose_marks(found.marks, scan);
+  const std::vector<bool> chosen = choose_marks(found.marks, find_inner_marks(runs, found, scan));
 
   Box box{.top = scan.height, .left = scan.width};
   for (size_t mark = 0; mark < chosen.size(); ++mark) {
