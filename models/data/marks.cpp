@@ -1,5 +1,6 @@
 #include "models/data/marks.h"
 
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
@@ -35,7 +36,7 @@ std::vector<Run> find_runs(const GreyImage& image, uint8_t threshold) {
 }
 
 // Union-find, in which a mark's root is its first run.
-Marks join_runs(const std::vector<Run>& runs) {
+std::vector<Mark> join_runs(const std::vector<Run>& runs) {
   const int count = static_cast<int>(runs.size());
   std::vector<int> parent(count);
   std::iota(parent.begin(), parent.end(), 0);
@@ -54,19 +55,43 @@ Marks join_runs(const std::vector<Run>& runs) {
     }
   }
 
-  Marks result{.mark_of_run = std::vector<int>(count)};
+  std::vector<Mark> marks;
+  std::vector<size_t> mark_of_root(count);
   for (int i = 0; i < count; ++i) {
     const Box box{runs[i].y, runs[i].y + 1, runs[i].left, runs[i].right};
-    const int first = root(i);
-    if (first == i) {
-      result.mark_of_run[i] = static_cast<int>(result.marks.size());
-      result.marks.push_back({box});
+    if (root(i) == i) {
+      mark_of_root[i] = marks.size();
+      marks.push_back({.box = box});
     }
-    Mark& mark = result.marks[result.mark_of_run[i] = result.mark_of_run[first]];
+    Mark& mark = marks[mark_of_root[root(i)]];
+    mark.runs.push_back(runs[i]);
     mark.box.include(box);
     mark.area += box.width();
   }
-  return result;
+  return marks;
+}
+
+double solidity(const Mark& mark) {
+  const auto area = static_cast<double>(mark.area);
+  double mean_x = 0;
+  double mean_y = 0;
+  for (const Run& run : mark.runs) {
+    mean_x += run.length() * run.middle() / area;
+    mean_y += run.length() * (run.y / area);
+  }
+  double xx = 0;
+  double xy = 0;
+  double yy = 0;
+  for (const Run& run : mark.runs) {
+    // A uniform stretch of length n has the variance n^2 / 12.
+    const double length = run.length();
+    const double x = run.middle() - mean_x;
+    const double y = run.y - mean_y;
+    xx += length * (x * x + length * length / 12) / area;
+    xy += length * x * y / area;
+    yy += length * (y * y + 1.0 / 12) / area;
+  }
+  return area / (12 * std::sqrt(xx * yy - xy * xy));
 }
 
 }  // namespace paraph

@@ -13,6 +13,9 @@ struct Run {
   int y = 0;
   int left = 0;
   int right = 0;
+
+  int length() const { return right - left; }
+  double middle() const { return 0.5 * (left + right); }
 };
 
 // Rows [top, bottom) and columns [left, right).
@@ -35,18 +38,18 @@ struct Box {
 
 // Pixels that touch, if only at a corner.
 struct Mark {
+  std::vector<Run> runs;
   Box box;
   int64_t area = 0;
-};
-
-struct Marks {
-  std::vector<Mark> marks;
-  std::vector<int> mark_of_run;
 };
 
 // The runs of pixels above a threshold, in reading order. Fast where the image is zero.
 std::vector<Run> find_runs(const GreyImage& image, uint8_t threshold);
 
-Marks join_runs(const std::vector<Run>& runs);
+std::vector<Mark> join_runs(const std::vector<Run>& runs);
+
+// The mark's area over that of a bar with the same second moments: near 1 for a straight line at
+// any angle or a blot, and far less for writing.
+double solidity(const Mark& mark);
 
 }  // namespace paraph
