@@ -1,0 +1,41 @@
+// The f32 multiplier, compiled by Highway once for each instruction set.
+#define HWY_TARGET_INCLUDE "kernels/matmul/simd.cpp"
+#include "kernels/device/simd.h"
+
+#include <array>
+#include <utility>
+
+#include "kernels/matmul/multiplier.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paraph::HWY_NAMESPACE {
+namespace {
+
+using namespace matmul;
+
+constexpr DType operand = DType::f32;
+constexpr int vector_registers = HWY_ARCH_X86 && lanes < 16 ? 16 : 32;
+
+HWY_INLINE Floats multiply_add(Floats left, Floats right, Floats sums) {
+  return hn::MulAdd(left, right, sums);
+}
+
+HWY_INLINE Floats to_words(Floats first, Floats /*second*/) { return first; }
+
+HWY_INLINE Floats rectified(Floats values) {
+  return hn::IfThenZeroElse(hn::Lt(values, splat(0)), values);
+}
+
+#include "kernels/matmul/tiles-inl.h"
+
+}  // namespace
+}  // namespace paraph::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace paraph {
+
+const matmul::Multiplier* matmul::f32_multiplier() { return &PARAPH_SIMD(multiplier)(); }
+
+}  // namespace paraph
+#endif

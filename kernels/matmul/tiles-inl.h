@@ -1,0 +1,178 @@
+// The micro-kernels of a Multiplier. This text is included once for each instruction set, inside a
+// namespace that has the vectors of kernels/device/simd.h and these:
+//
+//   operand, vector_registers
+//   multiply_add(left, right, sums)   adds the dot product of each pair of words
+//   to_words(first, second)           `second` counts only where words are pairs
+//   rectified(values)
+//
+// A tile of 6 rows by 4 vectors does 24 multiply-adds on 10 loads, so arithmetic bounds it.
+
+constexpr int panel_vectors = vector_registers / 8;
+constexpr int max_tile_rows = 8;
+
+// A step needs its row of the right factor and one broadcast word in registers beside the sums.
+constexpr int tile_rows_for(int vectors) {
+  return std::min(max_tile_rows, (vector_registers - vectors - 1) / vectors);
+}
+
+HWY_INLINE Floats broadcast_word(const std::byte* from) {
+  float word;
+  std::memcpy(&word, from, sizeof word);
+  return splat(word);
+}
+
+// The loops over rows and vectors are unrolled whole, which turns the arrays into registers.
+template <int Rows, int Vectors>
+void multiply_tile(const Product& product, int first_row, float* to, int64_t to_stride) {
+  const std::byte* rows[Rows];
+  Floats sums[Rows][Vectors];
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row) {
+    rows[row] = as<std::byte>(product.left) + product.left_rows[first_row + row];
+#pragma GCC unroll 4
+    for (int vector = 0; vector < Vectors; ++vector) sums[row][vector] = splat(0);
+  }
+
+  const Loop &outer = product.outer, &middle = product.middle, &inner = product.inner;
+  for (int outer_turn = 0; outer_turn < outer.count; ++outer_turn) {
+    for (int middle_turn = 0; middle_turn < middle.count; ++middle_turn) {
+      int64_t left = outer_turn * outer.left + middle_turn * middle.left;
+      const std::byte* right =
+          as<std::byte>(product.right) + outer_turn * outer.right + middle_turn * middle.right;
+      for (int steps = inner.count; steps > 0; --steps, left += inner.left, right += inner.right) {
+        Floats columns[Vectors];
+#pragma GCC unroll 4
+        for (int vector = 0; vector < Vectors; ++vector) {
+          columns[vector] = load(as<float>(right) + vector * lanes);
+        }
+#pragma GCC unroll 8
+        for (int row = 0; row < Rows; ++row) {
+          const Floats word = broadcast_word(rows[row] + left);
+#pragma GCC unroll 4
+          for (int vector = 0; vector < Vectors; ++vector) {
+            sums[row][vector] = multiply_add(word, columns[vector], sums[row][vector]);
+          }
+        }
+      }
+    }
+  }
+
+  const bool accumulate = product.result.accumulate;
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row, to += to_stride) {
+#pragma GCC unroll 4
+    for (int vector = 0; vector < Vectors; ++vector) {
+      float* place = to + vector * lanes;
+      store(accumulate ? sums[row][vector] + load(place) : sums[row][vector], place);
+    }
+  }
+}
+
+using TileFunction = void (*)(const Product&, int, float*, int64_t);
+
+// Every size up to the largest has its own code, so that a remainder costs only what it holds.
+template <int... Index>
+constexpr auto make_tile_functions(std::integer_sequence<int, Index...> /*indices*/) {
+  return std::array<TileFunction, sizeof...(Index)>{
+      multiply_tile<std::min(Index % max_tile_rows + 1, tile_rows_for(Index / max_tile_rows + 1)),
+                    Index / max_tile_rows + 1>...};
+}
+
+constexpr auto tile_functions =
+    make_tile_functions(std::make_integer_sequence<int, panel_vectors * max_tile_rows>());
+
+template <class T>
+void finish_tile(const Product& product, int first_row, int rows, const float* sums) {
+  const Result result = product.result;
+  const int columns = product.columns;
+  for (int column = 0; column < columns; column += lanes) {
+    const int count = columns - column;
+    const Floats bias = result.bias != nullptr ? load(result.bias + column, count) : splat(0);
+    for (int row = 0; row < rows; ++row) {
+      const Floats values = load(sums + row * panel_vectors * lanes + column) + bias;
+      T* to = as<T>(as<std::byte>(result.values) + result.rows[first_row + row]);
+      store(result.relu ? rectified(values) : values, to + column, count);
+    }
+  }
+}
+
+// Walks through a matrix a few cache lines at a time.
+class Prefetcher {
+ public:
+  Prefetcher(const Matrix& matrix, int portions)
+      : matrix_(matrix),
+        row_bytes_(matrix.columns * matrix.value_bytes()),
+        portion_bytes_(ceil_div<int64_t>(matrix.rows * row_bytes_, portions)) {}
+
+  void fetch_portion() {
+    for (int64_t wanted = portion_bytes_; wanted > 0 && row_ < matrix_.rows;) {
+      const std::byte* row = matrix_.at(row_);
+      const int64_t end = std::min(row_bytes_, offset_ + wanted);
+      wanted -= end - offset_;
+      for (; offset_ < end; offset_ += cache_line) __builtin_prefetch(row + offset_, 0, 2);
+      if (offset_ < row_bytes_) return;
+      offset_ = 0;
+      ++row_;
+    }
+  }
+
+ private:
+  Matrix matrix_;
+  int64_t row_bytes_;
+  int64_t portion_bytes_;
+  int row_ = 0;
+  int64_t offset_ = 0;
+};
+
+void multiply(const Product& product) {
+  const Result& result = product.result;
+  const bool is_bf16 = result.dtype == DType::bf16;
+  const bool is_finished_in_registers = !is_bf16 && result.bias == nullptr && !result.relu &&
+                                        result.rows.listed == nullptr &&
+                                        product.columns % lanes == 0;
+  const int vectors = ceil_div(product.columns, lanes);
+  // Rows are shared out evenly, since a tile of one or two would wait on its own sums.
+  const int tiles = ceil_div(product.rows, tile_rows_for(vectors));
+  const int fewest_rows = product.rows / tiles;
+  const int taller_tiles = product.rows % tiles;
+  Prefetcher upcoming(product.upcoming, tiles);
+  for (int tile = 0, row = 0; tile < tiles; ++tile) {
+    const int rows = fewest_rows + (tile < taller_tiles ? 1 : 0);
+    const TileFunction multiply_rows = tile_functions[(vectors - 1) * max_tile_rows + rows - 1];
+    upcoming.fetch_portion();
+    if (is_finished_in_registers) {
+      const int64_t stride = result.rows.stride / word_bytes;
+      multiply_rows(product, row, as<float>(result.values) + row * stride, stride);
+    } else {
+      alignas(cache_line) float sums[max_tile_rows * panel_vectors * lanes];
+      multiply_rows(product, row, sums, panel_vectors * lanes);
+      (is_bf16 ? finish_tile<bf16> : finish_tile<float>)(product, row, rows, sums);
+    }
+    row += rows;
+  }
+}
+
+template <class T>
+void make_words_from(const Matrix first, const Matrix second, Word* to, int64_t to_stride) {
+  for (int row = 0; row < first.rows; ++row, to += to_stride) {
+    const T* values = as<T>(first.values) + row * first.stride;
+    const bool is_paired = operand == DType::bf16 && row < second.rows;
+    const T* partners = is_paired ? as<T>(second.values) + row * second.stride : nullptr;
+    for (int column = 0; column < first.columns; column += lanes) {
+      const int count = first.columns - column;
+      const Floats partner = is_paired ? load(partners + column, count) : splat(0);
+      store(to_words(load(values + column, count), partner), as<float>(to + column));
+    }
+  }
+}
+
+void make_words(const Matrix& first, const Matrix& second, Word* to, int64_t to_stride) {
+  if (first.dtype == DType::bf16) return make_words_from<bf16>(first, second, to, to_stride);
+  make_words_from<float>(first, second, to, to_stride);
+}
+
+const Multiplier& multiplier() {
+  static constexpr Multiplier functions{operand, lanes, panel_vectors, multiply, make_words};
+  return functions;
+}
