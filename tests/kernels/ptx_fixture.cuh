@@ -11,8 +11,6 @@
 #include <fstream>
 #include <string>
 
-#include "kernels/device/bf16.h"
-#include "kernels/device/random.h"
 #include "tests/kernels/ptx_harness.cuh"
 
 namespace paraph {
@@ -26,14 +24,6 @@ class NeedsCard : public testing::Test {
     }
   }
 };
-
-// Small whole numbers, so that sums of products are exact in any order.
-inline std::vector<bf16> seeded_values(size_t count, uint64_t seed) {
-  Random random(seed);
-  std::vector<bf16> values(count);
-  for (bf16& value : values) value = bf16(static_cast<float>(random.below(255) - 127));
-  return values;
-}
 
 // One FNV-1a hash for each sixteenth of the output: a short line, which still shows where two
 // outputs differ.

@@ -3,10 +3,20 @@
 
 #include <vector>
 
+#include "kernels/device/bf16.h"
 #include "kernels/device/device.h"
 #include "kernels/device/launch.cuh"
+#include "kernels/device/random.h"
 
 namespace paraph {
+
+// Small whole numbers, so that sums of products are exact in any order.
+inline std::vector<bf16> seeded_values(size_t count, uint64_t seed) {
+  Random random(seed);
+  std::vector<bf16> values(count);
+  for (bf16& value : values) value = bf16(static_cast<float>(random.below(255) - 127));
+  return values;
+}
 
 template <class T>
 class DeviceArray {

@@ -1,13 +1,6 @@
 #include "tools/emulator/fiber.h"
 
-#include <sanitizer/asan_interface.h>
-
-// The header above gives GCC a __has_feature.
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define PARAPH_UNDER_ASAN(call) call
-#else
-#define PARAPH_UNDER_ASAN(call)
-#endif
+#include "tools/emulator/sanitizer.h"
 
 namespace paraph::emulator {
 namespace {
@@ -35,8 +28,9 @@ Fiber::Fiber(void (*entry)()) : entry_(entry), stack_(std::in_place, stack_size,
 
 void Fiber::switch_to(Fiber& next) {
   destination = &next;
-  PARAPH_UNDER_ASAN(
-      __sanitizer_start_switch_fiber(&fake_stack_, next.stack_bottom_, next.stack_bytes_));
+#ifdef PARAPH_UNDER_ASAN
+  __sanitizer_start_switch_fiber(&fake_stack_, next.stack_bottom_, next.stack_bytes_);
+#endif
   arrive(boost::context::detail::jump_fcontext(next.context_, this));
 }
 
@@ -45,8 +39,9 @@ void Fiber::start(transfer_t transfer) { destination->arrive(transfer).entry_();
 Fiber& Fiber::arrive(transfer_t transfer) {
   Fiber& previous = *static_cast<Fiber*>(transfer.data);
   previous.context_ = transfer.fctx;
-  PARAPH_UNDER_ASAN(__sanitizer_finish_switch_fiber(fake_stack_, &previous.stack_bottom_,
-                                                    &previous.stack_bytes_));
+#ifdef PARAPH_UNDER_ASAN
+  __sanitizer_finish_switch_fiber(fake_stack_, &previous.stack_bottom_, &previous.stack_bytes_);
+#endif
   return *this;
 }
 

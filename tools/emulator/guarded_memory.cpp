@@ -1,6 +1,5 @@
 #include "tools/emulator/guarded_memory.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <new>
 
 #include "kernels/device/platform.h"
+#include "tools/emulator/sanitizer.h"
 
 namespace paraph::emulator {
 namespace {

@@ -201,6 +201,11 @@ void suspend(const char* instruction) {
   switch_to(fiber_of_current());
 }
 
+void let_others_run() {
+  ready.insert(ready.begin(), current);
+  suspend("nothing");
+}
+
 void wake_lanes(int warp, uint32_t lanes) {
   for (int position = 0; position < 32 && lanes != 0; ++position) {
     const int lane = position ^ lane_flip;

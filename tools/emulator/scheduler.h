@@ -37,6 +37,9 @@ int block_size();
 
 // Stops the running thread until it is woken. `instruction` names the wait in a deadlock's report.
 void suspend(const char* instruction);
+// Returns when every other thread has gone as far as it can. Asynchronous reads are put off like
+// this, so that whoever overwrites their source too early gets the chance to.
+void let_others_run();
 // Lanes that are woken together run before anything else does, so a warp gets as far ahead of the
 // others as the kernel's barriers allow. That is what exposes a missing one.
 void wake_lanes(int warp, uint32_t lanes);

@@ -152,6 +152,7 @@ void tma_store_commit() { stores->by_thread[current->rank].commit(); }
 
 void emulator::wait_for_stores(int pending_groups) {
   stores->by_thread[current->rank].finish(pending_groups, [](const BoxCopy& copy) {
+    let_others_run();
     copy.for_each_chunk([](uint32_t shared, std::byte* global, size_t bytes) {
       if (bytes > 0) std::memcpy(global, read_async(shared, "a TMA store"), bytes);
     });

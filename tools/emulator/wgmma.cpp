@@ -101,6 +101,18 @@ struct Warpgroup {
   std::array<Member, warpgroup_size> members;
   std::vector<Thread*> waiting;
   int registers = 0;  // for each thread, once setmaxnreg has run
+  bool is_finishing = false;
+
+  void finish_through(int last) {
+    is_finishing = true;
+    let_others_run();
+    while (in_flight.contains(last)) {
+      in_flight.begin()->second.execute();
+      in_flight.erase(in_flight.begin());
+    }
+    is_finishing = false;
+    wake_all(waiting);
+  }
 };
 
 struct Warpgroups {
@@ -153,18 +165,16 @@ void wgmma_commit() { own_member().unfinished.commit(); }
 
 void emulator::wait_for_wgmma(int pending_groups) {
   Warpgroup& group = own_warpgroup();
-  own_member().unfinished.finish(pending_groups, [&](int number) {
-    while (!group.in_flight.empty() && group.in_flight.begin()->first <= number) {
-      const auto oldest = group.in_flight.begin();
-      if (oldest->second.started_by == warpgroup_size) {
-        oldest->second.execute();
-        group.in_flight.erase(oldest);
-      } else {
-        group.waiting.push_back(current);
-        suspend("a wgmma that part of its warpgroup has not started");
-      }
+  int last = -1;
+  own_member().unfinished.finish(pending_groups, [&](int number) { last = number; });
+  while (group.in_flight.contains(last)) {
+    if (group.in_flight[last].started_by == warpgroup_size && !group.is_finishing) {
+      group.finish_through(last);
+    } else {
+      group.waiting.push_back(current);
+      suspend("a wgmma that part of its warpgroup has not started");
     }
-  });
+  }
 }
 
 void emulator::set_register_limit(int registers) {
