@@ -16,12 +16,6 @@
 namespace paraph {
 namespace {
 
-uint64_t content_hash(const GreyImage& scan) {
-  const uint64_t size =
-      static_cast<uint64_t>(scan.height) << 32 | static_cast<uint64_t>(scan.width);
-  return XXH3_64bits_withSeed(scan.pixels.data(), scan.pixels.size(), size);
-}
-
 uint8_t* pixels_of(Corpus& corpus, int64_t sample) {
   return corpus.pixels.data() + sample * corpus.height * corpus.width;
 }
@@ -138,6 +132,12 @@ void keep_samples(Corpus& corpus, const std::vector<bool>& kept) {
 }
 
 }  // namespace
+
+uint64_t content_hash(const GreyImage& scan) {
+  const uint64_t size =
+      static_cast<uint64_t>(scan.height) << 32 | static_cast<uint64_t>(scan.width);
+  return XXH3_64bits_withSeed(scan.pixels.data(), scan.pixels.size(), size);
+}
 
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress) {

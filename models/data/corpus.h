@@ -10,11 +10,14 @@
 
 namespace paraph {
 
+// Of a decoded scan's pixels and size, so it is the same under any name or lossless format.
+uint64_t content_hash(const GreyImage& scan);
+
 struct Sample {
   std::filesystem::path path;
   int writer = 0;  // Whose signature it is or imitates.
   bool forged = false;
-  uint64_t hash = 0;  // Of the decoded pixels and size: the same under any name or lossless format.
+  uint64_t hash = 0;  // See content_hash.
 };
 
 struct Writer {
