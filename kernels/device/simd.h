@@ -49,6 +49,9 @@
 
 namespace paraph {
 
+// The floats in the widest vector, for sizing a workspace.
+constexpr int most_lanes = 16;
+
 // A copy is null where it was not compiled.
 template <class Function>
 Function* simd_choose(Function* baseline, std::type_identity_t<Function>* avx2,
