@@ -48,6 +48,7 @@ TEST_F(Emulator, AWriteOutsideSharedMemoryIsAFault) {
 
 TEST_F(Emulator, FreedMemoryIsGone) {
   float* stale = DeviceArray<float>(10).data();
+  const DeviceArray<float> successor(10);
   EXPECT_THAT(fault_of(write_global, {3, 8}, stale, 0), HasSubstr("out-of-bounds"));
 }
 

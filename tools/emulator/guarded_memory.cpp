@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <span>
+#include <utility>
 
 #include "kernels/device/platform.h"
 #include "tools/emulator/sanitizer.h"
@@ -36,6 +38,16 @@ uint16_t next_margin_word() {
   return 0xfff0 + count++ % 15;
 }
 
+// Frees the pages but keeps their addresses out of use for a while, so that a stale pointer faults.
+void retire(std::span<std::byte> mapping) {
+  static std::span<std::byte> retired[1024];
+  static size_t count = 0;
+  const auto oldest = std::exchange(retired[count++ % std::size(retired)], mapping);
+  if (!oldest.empty()) munmap(oldest.data(), oldest.size());
+  madvise(mapping.data(), mapping.size(), MADV_DONTNEED);
+  mprotect(mapping.data(), mapping.size(), PROT_NONE);
+}
+
 }  // namespace
 
 void poison(void* memory, size_t bytes) { std::memset(memory, 0xff, bytes); }
@@ -58,7 +70,7 @@ GuardedMemory::GuardedMemory(size_t bytes, size_t alignment)
 
 GuardedMemory::~GuardedMemory() {
   ASAN_UNPOISON_MEMORY_REGION(begin_, end_ - begin_);
-  munmap(begin_ - fence_bytes, end_ - begin_ + 2 * fence_bytes);
+  retire({begin_ - fence_bytes, end_ + fence_bytes});
 }
 
 bool GuardedMemory::contains(const void* address, size_t bytes) const {
