@@ -61,6 +61,8 @@ GuardedMemory::GuardedMemory(size_t bytes, size_t alignment)
   begin_ = static_cast<std::byte*>(mapping) + fence_bytes;
   end_ = begin_ + open_bytes;
   data_ = end_ - round_up(bytes, alignment);
+  // Protection changes at every launch, and costs by the page.
+  madvise(begin_, open_bytes, MADV_HUGEPAGE);
   set_accessible(true);
   repaint(begin_, data_, margin_word_);
   repaint(data_ + size_, end_, margin_word_);
