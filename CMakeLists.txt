@@ -18,6 +18,7 @@ if(PARAPH_CUDA_MODE STREQUAL emulated)
   add_subdirectory(tools/emulator)
 endif()
 add_subdirectory(kernels)
+add_subdirectory(engine)
 add_subdirectory(models/data)
 add_subdirectory(models/evaluation)
 

@@ -20,6 +20,7 @@ paraph_test(kernels_test kernels paraph_kernels)
 file(RELATIVE_PATH fixtures ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/fixtures)
 set_source_files_properties(kernels/ptx_test.cu kernels/ptx_sm90_test.cu
   PROPERTIES COMPILE_DEFINITIONS PARAPH_FIXTURES="${fixtures}")
+paraph_test(engine_test engine paraph_engine)
 paraph_test(data_test models/data paraph_data)
 paraph_test(protocol_test models/evaluation paraph_protocol)
 if(PARAPH_CUDA_MODE STREQUAL emulated)
@@ -29,3 +30,9 @@ if(PARAPH_CUDA_MODE STREQUAL emulated)
     add_subdirectory(emulator/cute)
   endif()
 endif()
+
+# The list of ops comes from their files, so that one with no gradient check cannot be overlooked.
+file(GLOB op_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/engine/ops ../engine/ops/*.h)
+string(REGEX REPLACE "\\.h;?" " " op_files "${op_files}")
+set_source_files_properties(engine/gradient_check_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS "PARAPH_OP_FILES=\"${op_files}\"")

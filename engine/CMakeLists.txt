@@ -1,0 +1,8 @@
+find_package(nlohmann_json 3 REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(paraph_engine STATIC ${sources})
+target_link_libraries(paraph_engine
+  PUBLIC paraph_kernels
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)

@@ -1,0 +1,129 @@
+// At least one case for each file in engine/ops/: the tests fail on a file that has none.
+#include "engine/check/gradient_check.h"
+#include "engine/ops/add.h"
+#include "engine/ops/batch_norm.h"
+#include "engine/ops/bias_relu.h"
+#include "engine/ops/contrastive.h"
+#include "engine/ops/conv.h"
+#include "engine/ops/dense.h"
+#include "engine/ops/dropout.h"
+#include "engine/ops/max_pool.h"
+#include "engine/ops/unit_length.h"
+
+namespace paraph {
+namespace {
+
+Tensor convolved(CaseInputs& inputs, ConvWindow window, int filters) {
+  const Tensor x = inputs.variable("x", {2, 6, 7, 2});
+  return conv(x, inputs.variable("weight", {filters, window.height, window.width, 2}), window);
+}
+
+Tensor biased(CaseInputs& inputs, const Tensor& x) {
+  return add_bias(x, inputs.variable("bias", {x.shape().back()}));
+}
+
+Tensor activated(CaseInputs& inputs) {
+  return relu(biased(inputs, convolved(inputs, square_window(3, 1, 1), 6)));
+}
+
+// Gamma takes both signs, which a fused pool must tell apart.
+Tensor normalized(CaseInputs& inputs, const Tensor& x) {
+  const Shape channels{x.shape().back()};
+  return batch_norm(x,
+                    {inputs.variable("gamma", channels), inputs.variable("beta", channels),
+                     inputs.constant(channels), inputs.constant(channels, 0.5, 2)},
+                    true);
+}
+
+// Every pair of six rows, some inside their margin and some outside.
+Tensor all_pairs(CaseInputs& inputs) {
+  std::vector<Pair> pairs;
+  for (int first = 0; first < 6; ++first) {
+    for (int second = 0; second < first; ++second) {
+      pairs.push_back({first, second, (first + second) % 2, 0.25F * static_cast<float>(second)});
+    }
+  }
+  return inputs.structs(pairs);
+}
+
+constexpr PoolWindow overlapping{3, 3, 2, 2};
+
+}  // namespace
+
+const std::vector<LayerCase>& layer_cases() {
+  static const std::vector<LayerCase> cases{
+      {"add", "a tensor read twice",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {3, 4});
+         return add(add(x, inputs.variable("other", {3, 4})), relu(x));
+       }},
+      {"batch_norm", "images",
+       [](CaseInputs& inputs) {
+         return normalized(inputs, inputs.variable("x", {2, 3, 2, 4}));
+       }},
+      {"batch_norm", "rows",
+       [](CaseInputs& inputs) {
+         return normalized(inputs, inputs.variable("x", {5, 3}));
+       }},
+      {"bias_relu", "bias",
+       [](CaseInputs& inputs) {
+         return biased(inputs, inputs.variable("x", {4, 5}));
+       }},
+      {"bias_relu", "relu",
+       [](CaseInputs& inputs) {
+         return relu(inputs.variable("x", {4, 5}));
+       }},
+      {"bias_relu", "both",
+       [](CaseInputs& inputs) {
+         return relu(biased(inputs, inputs.variable("x", {4, 5})));
+       }},
+      {"contrastive", "one margin",
+       [](CaseInputs& inputs) {
+         const Tensor embeddings = inputs.variable("embeddings", {6, 3});
+         return contrastive_loss(embeddings, all_pairs(inputs), {0, 1.4});
+       }},
+      {"contrastive", "two margins",
+       [](CaseInputs& inputs) {
+         const Tensor embeddings = inputs.variable("embeddings", {6, 3});
+         return contrastive_loss(embeddings, all_pairs(inputs), {1.1, 1.6});
+       }},
+      {"conv", "3x3 pad 2",
+       [](CaseInputs& inputs) { return convolved(inputs, square_window(3, 1, 2), 3); }},
+      {"conv", "2x3 stride 3x2 pad 0x1",
+       [](CaseInputs& inputs) {
+         return convolved(inputs, {2, 3, 3, 2, 0, 1}, 3);
+       }},
+      {"conv_bias_relu", "3x3 pad 1", activated},
+      {"conv_block", "pool",
+       [](CaseInputs& inputs) { return max_pool(activated(inputs), overlapping); }},
+      {"conv_block", "norm and pool",
+       [](CaseInputs& inputs) {
+         return max_pool(normalized(inputs, activated(inputs)), overlapping);
+       }},
+      {"dense", "flattening images",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {3, 2, 2, 3});
+         return dense(x, inputs.variable("weight", {5, 2, 2, 3}));
+       }},
+      {"dropout", "rate 0.3",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {5, 7});
+         return dropout(x, 0.3, inputs.structs<RandomCounter>({{11, 3}}), 1);
+       }},
+      {"max_pool", "3x3 stride 2",
+       [](CaseInputs& inputs) {
+         return max_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);
+       }},
+      {"max_pool", "1x2 stride 1x2",
+       [](CaseInputs& inputs) {
+         return max_pool(inputs.variable("x", {2, 1, 7, 3}), {1, 2, 1, 2});
+       }},
+      {"unit_length", "rows",
+       [](CaseInputs& inputs) {
+         return unit_length(inputs.variable("x", {4, 5}));
+       }},
+  };
+  return cases;
+}
+
+}  // namespace paraph

@@ -1,0 +1,107 @@
+#include "engine/fusion.h"
+
+#include <map>
+
+#include "engine/ops/conv_bias_relu.h"
+#include "engine/ops/conv_block.h"
+
+namespace paraph {
+namespace {
+
+// Ops that each feed the next one's first input and nothing else, first to last.
+class Chain {
+ public:
+  void prepend(const Origin* link) { links_.insert(links_.begin(), link); }
+  const std::vector<const Origin*>& links() const { return links_; }
+
+  template <class Kind>
+  const Kind& op(size_t link) const {
+    return dynamic_cast<const Kind&>(*links_[link]->op);
+  }
+
+ private:
+  std::vector<const Origin*> links_;
+};
+
+// A fused op takes the chain's first input, then every link's other inputs in order.
+struct Pattern {
+  std::vector<std::string_view> ops;
+  std::shared_ptr<const Op> (*replacement)(const Chain&);
+};
+
+// The first that matches wins, so longer chains stand first.
+const std::vector<Pattern> patterns{
+    {{"conv", "bias", "relu", "batch_norm", "max_pool"},
+     [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<ConvBlock>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
+                                          chain.op<MaxPool>(4));
+     }},
+    {{"conv", "bias", "relu", "max_pool"},
+     [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<ConvBlock>(chain.op<Conv>(0), std::nullopt, chain.op<MaxPool>(3));
+     }},
+    {{"conv", "bias", "relu"},
+     [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0));
+     }},
+    {{"bias", "relu"},
+     [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
+       return std::make_shared<BiasRelu>(BiasRelu::Steps::both);
+     }},
+};
+
+class Rewriter {
+ public:
+  explicit Rewriter(const Tensor& output) {
+    for (const Tensor& result : op_results(output)) {
+      for (const Tensor& input : result.origin()->inputs) ++readers_[input.identity()];
+    }
+  }
+
+  Tensor rewrite(const Tensor& tensor) {
+    if (tensor.origin() == nullptr) return tensor;
+    Tensor& rewritten = rewritten_[tensor.identity()];
+    if (rewritten) return rewritten;
+    for (const Pattern& pattern : patterns) {
+      if (const auto chain = match(pattern, tensor)) {
+        return rewritten = call(pattern.replacement(*chain), chain->links());
+      }
+    }
+    return rewritten = call(tensor.origin()->op, {tensor.origin()});
+  }
+
+ private:
+  std::optional<Chain> match(const Pattern& pattern, const Tensor& last) {
+    Chain chain;
+    const Tensor* tensor = &last;
+    for (auto name = pattern.ops.rbegin(); name != pattern.ops.rend(); ++name) {
+      const Origin* origin = tensor->origin();
+      if (origin == nullptr || origin->op->name() != *name) return std::nullopt;
+      if (tensor != &last && readers_[tensor->identity()] > 1) return std::nullopt;
+      chain.prepend(origin);
+      tensor = &origin->inputs.front();
+    }
+    return chain;
+  }
+
+  Tensor call(std::shared_ptr<const Op> op, const std::vector<const Origin*>& links) {
+    Tensors inputs;
+    for (const Origin* link : links) {
+      const bool is_first = link == links.front();
+      for (size_t input = is_first ? 0 : 1; input < link->inputs.size(); ++input) {
+        inputs.push_back(rewrite(link->inputs[input]));
+      }
+    }
+    const LayerScope scope(links.front()->layer);
+    return call_op(std::move(op), std::move(inputs));
+  }
+
+  std::map<const void*, int> readers_;
+  std::map<const void*, Tensor> rewritten_;
+};
+
+}  // namespace
+
+Tensor fuse(const Tensor& output) { return Rewriter(output).rewrite(output); }
+
+}  // namespace paraph

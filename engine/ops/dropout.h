@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/op.h"
+#include "kernels/dropout/dropout.h"
+
+namespace paraph {
+
+// Inputs: x, a RandomCounter.
+class RandomDrop final : public Op {
+ public:
+  RandomDrop(double rate, uint32_t layer) : rate_(rate), layer_(layer) {}
+
+  std::string_view name() const override { return "dropout"; }
+
+  Traced forward(const Tensors& inputs) const override {
+    expect(rate_ >= 0 && rate_ < 1, "a dropout rate must be at least 0 and under 1");
+    expect_shape(inputs[1], {1, sizeof(RandomCounter)}, "dropout's counter");
+    return {mask(inputs[0], inputs[1])};
+  }
+
+  Tensors backward(const Tensors& inputs, const Traced& /*traced*/,
+                   const Tensor& dy) const override {
+    return {mask(dy, inputs[1])};
+  }
+
+ private:
+  Tensor mask(const Tensor& x, const Tensor& counter) const {
+    KernelCall call(x.device(), Dropout{x.dtype(), x.count(), rate_, layer_});
+    call.reads(call->counter, counter);
+    call.reads(call->x, x);
+    return call.writes(call->y, x.shape(), x.dtype());
+  }
+
+  double rate_;
+  uint32_t layer_;
+};
+
+// The mask is a function of the counter and of `layer`, which tells the dropouts of a step apart.
+inline Tensor dropout(const Tensor& x, double rate, const Tensor& counter, uint32_t layer) {
+  return call_op(std::make_shared<RandomDrop>(rate, layer), {x, counter});
+}
+
+}  // namespace paraph

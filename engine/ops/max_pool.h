@@ -1,0 +1,68 @@
+#pragma once
+
+#include "engine/op.h"
+#include "kernels/max_pool/max_pool.h"
+
+namespace paraph {
+
+// Input: x. Saves which value won each window.
+class MaxPool final : public Op {
+ public:
+  explicit MaxPool(PoolWindow window) : window_(window) {}
+
+  std::string_view name() const override { return "max_pool"; }
+
+  Traced forward(const Tensors& inputs) const override {
+    KernelCall call = forward_call(inputs[0]);
+    return results_of(call, inputs[0]);
+  }
+
+  Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
+    const Tensor& x = inputs[0];
+    KernelCall call = backward_call(x, traced.saved[0], dy);
+    return {call.writes(call->dx, x.shape(), x.dtype())};
+  }
+
+  // The rest are the pieces above, to which a fused op adds operands.
+
+  KernelCall<MaxPoolForward> forward_call(const Tensor& x) const {
+    KernelCall call(x.device(), MaxPoolForward{x.dtype(), shape_of(x)});
+    call.reads(call->x, x);
+    return call;
+  }
+
+  static Traced results_of(KernelCall<MaxPoolForward>& call, const Tensor& x) {
+    const PoolShape& shape = call->shape;
+    const Shape pooled{shape.images, shape.out_height(), shape.out_width(), shape.channels};
+    return {call.writes(call->y, pooled, x.dtype()),
+            {call.writes_if_read(call->winners, pooled, DType::bytes)}};
+  }
+
+  KernelCall<MaxPoolBackward> backward_call(const Tensor& x, const Tensor& winners,
+                                            const Tensor& dy) const {
+    KernelCall call(x.device(), MaxPoolBackward{x.dtype(), shape_of(x)});
+    call.reads(call->dy, dy);
+    call.reads(call->winners, winners);
+    return call;
+  }
+
+ private:
+  PoolShape shape_of(const Tensor& x) const {
+    expect_rank(x, 4, "a pool's input");
+    const Shape& in = x.shape();
+    expect(std::min({window_.height, window_.width, window_.stride_y, window_.stride_x}) > 0,
+           "a pool's window and stride must be positive");
+    expect(window_.height <= in[1] && window_.width <= in[2],
+           "a pool's window is larger than its input");
+    expect(window_.height * window_.width <= 256, "a pool's window holds at most 256 values");
+    return {in[0], in[1], in[2], in[3], window_};
+  }
+
+  PoolWindow window_;
+};
+
+inline Tensor max_pool(const Tensor& x, PoolWindow window) {
+  return call_op(std::make_shared<MaxPool>(window), {x});
+}
+
+}  // namespace paraph

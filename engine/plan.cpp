@@ -1,0 +1,128 @@
+#include "engine/plan.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
+#include "engine/arena.h"
+#include "engine/kernel_call.h"
+
+namespace paraph {
+namespace {
+
+using Nodes = std::map<uint64_t, KernelNode*>;  // by number, which is the order to run in
+
+void collect(const Storage& storage, Nodes& nodes) {
+  KernelNode* node = storage.producer.get();
+  if (node == nullptr || !nodes.emplace(node->number, node).second) return;
+  for (const KernelNode::Input& input : node->inputs) collect(input.storage, nodes);
+}
+
+// The buffers that kernels write, and for how long each is needed.
+class Buffers {
+ public:
+  Buffers(const Nodes& nodes, const Tensors& outputs) {
+    int time = 0;
+    for (const auto& [number, node] : nodes) {
+      time_of_[node] = time;
+      for (const KernelNode::Input& input : node->inputs) need(input.storage, time);
+      for (int output = 0; output < std::ssize(node->outputs); ++output) {
+        if (!node->outputs[output].only_if_read) need(node, output, time);
+      }
+      ++time;
+    }
+    for (const Tensor& output : outputs) need(output.storage(), time);
+    layout_ = lay_out_arena(lifetimes_);
+  }
+
+  size_t bytes() const { return layout_.bytes; }
+
+  // Null for an output that nothing needs.
+  std::byte* address(const Buffer& arena, const KernelNode* node, int output) const {
+    const auto found = index_of_.find({node, output});
+    return found == index_of_.end() ? nullptr : arena.data() + layout_.offsets[found->second];
+  }
+
+  std::byte* address(const Buffer& arena, const Storage& storage) const {
+    return storage.memory ? storage.memory->data()
+                          : address(arena, storage.producer.get(), storage.output);
+  }
+
+ private:
+  void need(const Storage& storage, int time) {
+    if (storage.producer) need(storage.producer.get(), storage.output, time);
+  }
+
+  void need(const KernelNode* node, int output, int time) {
+    const auto [entry, is_new] = index_of_.try_emplace({node, output}, lifetimes_.size());
+    if (is_new) lifetimes_.push_back({node->outputs[output].bytes, time_of_.at(node), time});
+    lifetimes_[entry->second].last = time;
+  }
+
+  std::map<const KernelNode*, int> time_of_;
+  std::map<std::pair<const KernelNode*, int>, size_t> index_of_;
+  std::vector<Lifetime> lifetimes_;
+  ArenaLayout layout_;
+};
+
+}  // namespace
+
+Plan::Plan(Tensors outputs, const VariantChoice& variants) : outputs_(std::move(outputs)) {
+  Device& device = outputs_.at(0).device();
+  Nodes nodes;
+  for (const Tensor& output : outputs_) collect(output.storage(), nodes);
+
+  const Buffers buffers(nodes, outputs_);
+  arena_bytes_ = buffers.bytes();
+  arena_ = Buffer(device, arena_bytes_);
+  for (const Tensor& output : outputs_) {
+    output_addresses_.push_back(buffers.address(arena_, output.storage()));
+  }
+
+  size_t workspace_bytes = 0;
+  for (const auto& [number, node] : nodes) {
+    for (const auto& input : node->inputs) input.set(buffers.address(arena_, input.storage));
+    for (int output = 0; output < std::ssize(node->outputs); ++output) {
+      node->outputs[output].set(buffers.address(arena_, node, output));
+    }
+    launches_.push_back({node->layer, variants.choose(node->bind())});
+    workspace_bytes = std::max(workspace_bytes, launches_.back().launch.workspace_bytes);
+  }
+  workspace_ = Buffer(device, workspace_bytes);
+}
+
+void Plan::run(const PlannedLaunch& planned) {
+  planned.launch.run({outputs_[0].device(), workspace_.data()});
+}
+
+void Plan::run_one_by_one() {
+  for (const PlannedLaunch& planned : launches_) run(planned);
+}
+
+void Plan::run() {
+  if (!replay_) {
+    // The recording outlives a move of this plan, so it must not hold `this`.
+    const Context context{outputs_[0].device(), workspace_.data()};
+    replay_ = context.device.record([context, launches = std::span(launches_)] {
+      for (const PlannedLaunch& planned : launches) planned.launch.run(context);
+    });
+  }
+  replay_();
+}
+
+std::vector<std::byte> Plan::read_bytes(size_t output) const {
+  std::vector<std::byte> bytes(outputs_.at(output).bytes());
+  outputs_[output].device().download(bytes.data(), output_addresses_[output], bytes.size());
+  return bytes;
+}
+
+std::string Plan::listing() const {
+  std::string text;
+  for (const auto& [layer, launch] : launches_) {
+    text += fmt::format("{:<12}{:<30}{}\n", layer, launch.kernel, launch.variant);
+  }
+  return text;
+}
+
+}  // namespace paraph

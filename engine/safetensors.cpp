@@ -1,0 +1,148 @@
+// The format: the length of a JSON header as eight little-endian bytes, the header, then the
+// values.
+#include "engine/safetensors.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "engine/atomic_file.h"
+#include "kernels/device/platform.h"
+#include "kernels/errors.h"
+
+namespace paraph {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+using nlohmann::json;
+
+constexpr size_t length_bytes = sizeof(uint64_t);
+constexpr size_t max_header_bytes = 100'000'000;  // the format's own limit
+
+std::string_view raw_bytes(const HostTensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.data.get()), tensor.values().size_bytes()};
+}
+
+std::string checksum_of(const Safetensors& content) {
+  uint64_t hash = 0;
+  const auto absorb = [&](std::string_view bytes) {
+    hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash);
+  };
+  for (const auto& [name, tensor] : content.tensors) {
+    absorb(name);
+    absorb(raw_bytes(tensor));
+  }
+  for (const auto& [key, value] : content.metadata) {
+    absorb(key);
+    absorb(value);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+struct MappedFile {
+  std::shared_ptr<const char> bytes;
+  size_t size;
+};
+
+MappedFile map_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const size_t size = std::filesystem::file_size(path, error);
+  if (error) throw InputError(error.message());
+  if (size < length_bytes) throw InputError("too short to be a safetensors file");
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) throw InputError(std::strerror(errno));
+  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  const int cause = errno;
+  close(file);
+  if (memory == MAP_FAILED) throw InputError(std::strerror(cause));
+  return {{static_cast<const char*>(memory), [=](const char* /*bytes*/) { munmap(memory, size); }},
+          size};
+}
+
+HostTensor tensor_in(const MappedFile& file, size_t start, const std::string& name,
+                     const json& entry) {
+  const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
+  if (end > file.size - start) throw InputError("cut short");
+  Shape shape;
+  double count = 1;  // cannot overflow
+  for (const auto size : entry.at("shape").get<std::vector<uint64_t>>()) {
+    count *= static_cast<double>(size);
+    shape.push_back(static_cast<int>(std::min<uint64_t>(size, std::numeric_limits<int>::max())));
+  }
+  if (begin > end || count * sizeof(float) != static_cast<double>(end - begin)) {
+    throw InputError(fmt::format("the shape of {} does not fit its bytes", json(name).dump()));
+  }
+  const char* values = file.bytes.get() + start + begin;
+  if ((start + begin) % alignof(float) == 0) {
+    return {shape, {file.bytes, reinterpret_cast<const float*>(values)}};
+  }
+  std::vector<float> aligned((end - begin) / sizeof(float));
+  std::copy_n(values, end - begin, reinterpret_cast<char*>(aligned.data()));
+  return HostTensor::holding(shape, std::move(aligned));
+}
+
+Safetensors parse(const MappedFile& file) {
+  uint64_t length = 0;
+  std::memcpy(&length, file.bytes.get(), length_bytes);
+  if (length > max_header_bytes) throw InputError("not a safetensors file");
+  if (length > file.size - length_bytes) throw InputError("cut short");
+  const std::string_view text(file.bytes.get() + length_bytes, length);
+  const json header = json::parse(text);
+
+  Safetensors content;
+  for (const auto& [name, entry] : header.get_ref<const json::object_t&>()) {
+    if (name == "__metadata__") {
+      entry.get_to(content.metadata);
+    } else if (entry.at("dtype") == "F32") {
+      content.tensors[name] = tensor_in(file, length_bytes + length, name, entry);
+    }
+  }
+  const auto stated = content.metadata.extract("checksum");
+  if (stated && stated.mapped() != checksum_of(content)) {
+    throw InputError("damaged or altered: its checksum does not match");
+  }
+  return content;
+}
+
+}  // namespace
+
+void write_safetensors(const std::filesystem::path& path, const Safetensors& content) {
+  json header{{"__metadata__", content.metadata}};
+  header["__metadata__"]["checksum"] = checksum_of(content);
+  std::vector<std::string_view> parts(2);
+  size_t offset = 0;
+  for (const auto& [name, tensor] : content.tensors) {
+    parts.push_back(raw_bytes(tensor));
+    const size_t end = offset + parts.back().size();
+    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  std::string text = header.dump();
+  text.resize(round_up(text.size(), length_bytes), ' ');
+  const uint64_t length = text.size();
+  parts[0] = {reinterpret_cast<const char*>(&length), length_bytes};
+  parts[1] = text;
+  write_atomically(path, parts);
+}
+
+Safetensors read_safetensors(const std::filesystem::path& path) {
+  try {
+    return parse(map_file(path));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  } catch (const json::exception&) {
+    throw InputError(
+        fmt::format("{}: not a safetensors file, or its header is damaged", path.string()));
+  }
+}
+
+}  // namespace paraph

@@ -1,0 +1,31 @@
+// The two plans that a network is run through.
+#pragma once
+
+#include "engine/autograd.h"
+#include "engine/fusion.h"
+#include "engine/optimizer.h"
+#include "engine/plan.h"
+
+namespace paraph {
+
+struct PlanOptions {
+  bool fuse = true;
+  VariantChoice variants;
+
+  Tensor rewrite(const Tensor& output) const { return fuse ? paraph::fuse(output) : output; }
+};
+
+// Output 0 is `output`.
+inline Plan plan_inference(const Tensor& output, const PlanOptions& options = {}) {
+  return Plan({options.rewrite(output)}, options.variants);
+}
+
+// Forward, backward and update. Output 0 is the loss.
+inline Plan plan_training(const Tensor& loss, const Optimizer& optimizer,
+                          const PlanOptions& options = {}) {
+  const Tensor fused = options.rewrite(loss);
+  return Plan({fused, optimizer.update(gradients(fused, optimizer.parameters()))},
+              options.variants);
+}
+
+}  // namespace paraph
