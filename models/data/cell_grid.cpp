@@ -7,12 +7,12 @@ namespace paraph {
 namespace {
 
 void pick_into(uint8_t* to, const uint8_t* from, int count, Extreme extreme) {
-  if (extreme == Extreme::darkest) {
+  const uint8_t flip = extreme == Extreme::darkest ? 0 : 255;  // The darkest of the negatives.
 #pragma omp simd
-    for (int i = 0; i < count; ++i) to[i] = to[i] < from[i] ? to[i] : from[i];
-  } else {
-#pragma omp simd
-    for (int i = 0; i < count; ++i) to[i] = to[i] > from[i] ? to[i] : from[i];
+  for (int i = 0; i < count; ++i) {
+    const uint8_t a = to[i] ^ flip;
+    const uint8_t b = from[i] ^ flip;
+    to[i] = (a < b ? a : b) ^ flip;
   }
 }
 

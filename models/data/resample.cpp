@@ -33,7 +33,10 @@ GreyImage resample_rows_and_transpose(const GreyImage& image, Extent rows, int c
     }
     const float scale = 1 / total;
 #pragma omp simd
-    for (int x = 0; x < width; ++x) bytes[x] = static_cast<uint8_t>(sums[x] * scale + 0.5F);
+    for (int x = 0; x < width; ++x) {
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is not vectorised.
+      bytes[x] = static_cast<uint8_t>(sums[x] * scale + 0.5F);
+    }
     uint8_t* column = result.pixels.data() + i;
     for (int64_t x = 0; x < width; ++x) column[x * count] = bytes[x];
   }

@@ -48,8 +48,8 @@ class Scan : public FolderTest {
       TIFFSetField(out, TIFFTAG_PHOTOMETRIC, page.photometric);
       TIFFSetField(out, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
       TIFFSetField(out, TIFFTAG_COMPRESSION, page.compression);
-      TIFFSetField(out, TIFFTAG_ROWSPERSTRIP, 3);
       if (page.more_tags) page.more_tags(out);
+      if (TIFFIsTiled(out) == 0) TIFFSetField(out, TIFFTAG_ROWSPERSTRIP, 3);
       for (int y = 0; y * TIFFScanlineSize(out) < std::ssize(page.bytes); ++y) {
         TIFFWriteScanline(out, &page.bytes[y * TIFFScanlineSize(out)], y, 0);
       }
@@ -174,6 +174,19 @@ TEST_F(Scan, MayBeAFaxOfEitherPolarity) {
   EXPECT_THAT(pixels_of_tiff(fax), ElementsAre(255, 255, 0, 0, 0, 0, 0, 255, 0, 255));
   fax.photometric = PHOTOMETRIC_MINISWHITE;
   EXPECT_THAT(pixels_of_tiff(fax), ElementsAre(0, 0, 255, 255, 255, 255, 255, 0, 255, 0));
+}
+
+TEST_F(Scan, MayBeATiledTiff) {
+  const auto write_tiles = [](TIFF* out) {
+    TIFFSetField(out, TIFFTAG_TILEWIDTH, 16);
+    TIFFSetField(out, TIFFTAG_TILELENGTH, 16);
+    for (int tile = 0; tile < 6; ++tile)
+      TIFFWriteEncodedTile(out, tile, Bytes(256, tile).data(), 256);
+  };
+  const GreyImage expected =
+      changed(white_page(40, 20), [](int, int y, int x) { return y / 16 * 2 + x / 16; });
+  EXPECT_EQ(pixels_of_tiff({.height = 40, .width = 20, .bytes = {}, .more_tags = write_tiles}),
+            expected.pixels);
 }
 
 TEST_F(Scan, IsOneTiffPageBesideAnyThumbnail) {
