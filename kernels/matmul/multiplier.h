@@ -82,6 +82,8 @@ struct Product {
   Matrix upcoming;
 };
 
+struct Winograd;
+
 // What one instruction set provides.
 struct Multiplier {
   DType operand;  // what words hold
@@ -91,6 +93,7 @@ struct Multiplier {
   // Makes a row of words from each row of `first`, filled with zeros to whole vectors. Where words
   // are pairs, `second` gives the other halves: it is as wide, and rows that it lacks are zeros.
   void (*make_words)(const Matrix& first, const Matrix& second, Word* to, int64_t to_stride);
+  const Winograd& winograd;
 
   int values_per_word() const { return operand == DType::bf16 ? 2 : 1; }
   int64_t value_bytes() const { return word_bytes / values_per_word(); }

@@ -72,10 +72,17 @@ Variant<Kernel> variant_on(const Multiplier* (*multiplier)(), std::string_view n
                      const Context& context) { SomePass(kernel, *multiplier()).run(context); }};
 }
 
+// Two variants, one for each multiplier. Winograd's saving outweighs that of pairs.
 template <class SomePass, class Kernel>
 Registration register_pass() {
   return Registration{variant_on<SomePass, Kernel>(f32_multiplier, "simd", 0),
-                      variant_on<SomePass, Kernel>(bf16_multiplier, "simd_bf16", 2)};
+                      variant_on<SomePass, Kernel>(bf16_multiplier, "simd_bf16", 1)};
+}
+
+template <class SomePass, class Kernel>
+Registration register_winograd_pass() {
+  return Registration{variant_on<SomePass, Kernel>(f32_multiplier, "winograd", 2),
+                      variant_on<SomePass, Kernel>(bf16_multiplier, "winograd_bf16", 3)};
 }
 
 }  // namespace paraph::matmul

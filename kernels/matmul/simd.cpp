@@ -3,9 +3,11 @@
 #include "kernels/device/simd.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
-#include "kernels/matmul/multiplier.h"
+#include "kernels/matmul/prefetcher.h"
+#include "kernels/matmul/winograd.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -22,10 +24,13 @@ HWY_INLINE Floats multiply_add(Floats left, Floats right, Floats sums) {
 
 HWY_INLINE Floats to_words(Floats first, Floats /*second*/) { return first; }
 
-HWY_INLINE Floats rectified(Floats values) {
-  return hn::IfThenZeroElse(hn::Lt(values, splat(0)), values);
+HWY_INLINE Floats at_least(Floats floor, Floats values) {
+  return hn::IfThenElse(hn::Lt(values, floor), floor, values);
 }
 
+#include "kernels/matmul/winograd-inl.h"
+
+// This one ends with the multiplier, which names the transforms.
 #include "kernels/matmul/tiles-inl.h"
 
 }  // namespace

@@ -1,12 +1,14 @@
 // The bf16 multiplier. vdpbf16ps adds two products to each f32 lane, so it does twice the work of a
 // multiply-add. Highway 1.0 does not have it, so this file brings its own vectors.
-#include "kernels/matmul/multiplier.h"
+#include "kernels/matmul/prefetcher.h"
+#include "kernels/matmul/winograd.h"
 
 #ifdef __x86_64__
 #include <hwy/base.h>
 #include <immintrin.h>
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -55,10 +57,13 @@ HWY_INLINE Floats to_words(Floats first, Floats second) {
 }
 
 // The maximum gives its second operand when that is a NaN.
-HWY_INLINE Floats rectified(Floats values) {
-  return _mm512_maskz_max_ps(first_lanes(lanes), splat(0), values);
+HWY_INLINE Floats at_least(Floats floor, Floats values) {
+  return _mm512_maskz_max_ps(first_lanes(lanes), floor, values);
 }
 
+#include "kernels/matmul/winograd-inl.h"
+
+// This one ends with the multiplier, which names the transforms.
 #include "kernels/matmul/tiles-inl.h"
 
 }  // namespace

@@ -4,7 +4,7 @@
 //   operand, vector_registers
 //   multiply_add(left, right, sums)   adds the dot product of each pair of words
 //   to_words(first, second)           `second` counts only where words are pairs
-//   rectified(values)
+//   at_least(floor, values)           a NaN among the values stays
 //
 // A tile of 6 rows by 4 vectors does 24 multiply-adds on 10 loads, so arithmetic bounds it.
 
@@ -86,44 +86,17 @@ template <class T>
 void finish_tile(const Product& product, int first_row, int rows, const float* sums) {
   const Result result = product.result;
   const int columns = product.columns;
+  const Floats floor = splat(result.relu ? 0 : -INFINITY);
   for (int column = 0; column < columns; column += lanes) {
     const int count = columns - column;
     const Floats bias = result.bias != nullptr ? load(result.bias + column, count) : splat(0);
     for (int row = 0; row < rows; ++row) {
       const Floats values = load(sums + row * panel_vectors * lanes + column) + bias;
       T* to = as<T>(as<std::byte>(result.values) + result.rows[first_row + row]);
-      store(result.relu ? rectified(values) : values, to + column, count);
+      store(at_least(floor, values), to + column, count);
     }
   }
 }
-
-// Walks through a matrix a few cache lines at a time.
-class Prefetcher {
- public:
-  Prefetcher(const Matrix& matrix, int portions)
-      : matrix_(matrix),
-        row_bytes_(matrix.columns * matrix.value_bytes()),
-        portion_bytes_(ceil_div<int64_t>(matrix.rows * row_bytes_, portions)) {}
-
-  void fetch_portion() {
-    for (int64_t wanted = portion_bytes_; wanted > 0 && row_ < matrix_.rows;) {
-      const std::byte* row = matrix_.at(row_);
-      const int64_t end = std::min(row_bytes_, offset_ + wanted);
-      wanted -= end - offset_;
-      for (; offset_ < end; offset_ += cache_line) __builtin_prefetch(row + offset_, 0, 2);
-      if (offset_ < row_bytes_) return;
-      offset_ = 0;
-      ++row_;
-    }
-  }
-
- private:
-  Matrix matrix_;
-  int64_t row_bytes_;
-  int64_t portion_bytes_;
-  int row_ = 0;
-  int64_t offset_ = 0;
-};
 
 void multiply(const Product& product) {
   const Result& result = product.result;
@@ -173,6 +146,7 @@ void make_words(const Matrix& first, const Matrix& second, Word* to, int64_t to_
 }
 
 const Multiplier& multiplier() {
-  static constexpr Multiplier functions{operand, lanes, panel_vectors, multiply, make_words};
+  static constexpr Multiplier functions{operand,  lanes,      panel_vectors,
+                                        multiply, make_words, winograd};
   return functions;
 }

@@ -1,0 +1,146 @@
+// 3x3 convolution and its data gradient on the CPU by Winograd's method. A thread takes a block of
+// tiles, transforms them, multiplies each point by that point's weights, and transforms the sums
+// back, all within its cache. The data gradient is the same convolution of dy, with the window
+// turned around and the roles of channels and filters swapped. Arithmetic bounds both.
+#include "kernels/conv/simd_winograd.h"
+
+namespace paraph::matmul {
+namespace {
+
+class WinogradConvolution : public WinogradPass {
+ public:
+  WinogradConvolution(const ConvForward& conv, const Multiplier& multiplier)
+      : WinogradConvolution(multiplier, conv, inputs(conv.shape, conv.x),
+                            outputs(conv.shape, conv.y)) {
+    bias_ = as<float>(conv.bias);
+    relu_ = conv.relu;
+  }
+
+  WinogradConvolution(const ConvBackwardData& conv, const Multiplier& multiplier)
+      : WinogradConvolution(multiplier, conv, outputs(conv.shape, conv.dy),
+                            inputs(conv.shape, conv.dx)) {
+    is_gradient_ = true;
+  }
+
+  void run(const Context& context) const {
+#pragma omp parallel
+    {
+#pragma omp for collapse(2)
+      for (int panel = 0; panel < panels_.count; ++panel) {
+        for (int first = 0; first < depth_; first += weight_strip) {
+          transform_weights(context, panel, first);
+        }
+      }
+      const int tasks = ceil_div(tiles_, block_tiles_) * groups_;
+      // Runs of neighbouring blocks, so that what a thread prefetches is mostly its own.
+#pragma omp for schedule(dynamic, ceil_div(tasks, 16 * threads_))
+      for (int task = 0; task < tasks; ++task) {
+        convolve_block(context, task / groups_ * block_tiles_,
+                       Share(panels_.count, groups_, task % groups_));
+      }
+    }
+  }
+
+ private:
+  static constexpr int weight_strip = 16;
+
+  template <class Kernel>
+  WinogradConvolution(const Multiplier& multiplier, const Kernel& conv, const Images& source,
+                      const Images& result)
+      : WinogradPass(multiplier, conv.dtype, conv.shape.images, source, result),
+        weight_{conv.dtype, conv.weight, conv.shape.filters, 9 * conv.shape.channels},
+        depth_(source.channels),
+        depth_words_(multiplier.words_for(depth_)),
+        panels_(multiplier, result.channels),
+        block_tiles_(std::min(block_length(conv.shape), round_up(ceil_div(tiles_, threads_), 6))),
+        groups_(std::min(panels_.count, ceil_div(threads_, ceil_div(tiles_, block_tiles_)))),
+        weight_stride_(point_stride(depth_words_ * panels_.width)),
+        source_stride_(point_stride(block_tiles_ * depth_words_)),
+        sum_stride_(point_stride(block_tiles_ * panels_.width)),
+        weight_points_(reserve(weight_stride_ * winograd_.points() * panels_.count)),
+        transposed_(reserve(9 * weight_strip * panels_.width, threads_)),
+        source_points_(reserve(source_stride_ * winograd_.points(), threads_)),
+        sum_points_(reserve(sum_stride_ * winograd_.points(), threads_)) {}
+
+  Word* weights_at(const Context& context, int panel, int point) const {
+    return weight_points_.in(context) + (panel * winograd_.points() + point) * weight_stride_;
+  }
+
+  // One 3x3 image for each step of the sum from `first` on, with the panel's columns as channels.
+  Tiling weight_images(const Context& context, int panel, int first) const {
+    const int channels = weight_.columns / 9;
+    if (is_gradient_) {
+      const void* last_tap = weight_.at(first, 8 * channels + panels_.first(panel));
+      return {weight_.dtype, last_tap, 3, 3, -channels, -3 * channels, weight_.stride};
+    }
+    const Matrix filters = weight_.some_rows(panels_.first(panel), panels_.width);
+    const int64_t tap_words = weight_strip * panels_.width;
+    Word* transposed = transposed_.of_this_thread(context);
+    for (int tap = 0; tap < 9; ++tap) {
+      pack_transposed(*f32_multiplier(), filters.some_columns(tap * channels + first, weight_strip),
+                      transposed + tap * tap_words, panels_.width);
+    }
+    return {DType::f32, transposed, 3, 3, tap_words, 3 * tap_words, panels_.width};
+  }
+
+  void transform_weights(const Context& context, int panel, int first) const {
+    Word* points = weights_at(context, panel, 0) + multiplier_.words_for(first) * panels_.width;
+    winograd_.from_weights({weight_images(context, panel, first), 0, weight_strip, 0,
+                            panels_.columns_in(panel), points, weight_stride_, panels_.width});
+  }
+
+  void convolve_block(const Context& context, int first_tile, Share panels) const {
+    const int tiles = std::min(block_tiles_, tiles_ - first_tile);
+    const int points = winograd_.points();
+    Word* sources = source_points_.of_this_thread(context);
+    Word* sums = sum_points_.of_this_thread(context);
+    winograd_.from_inputs(
+        {windowed_, first_tile, tiles, 0, depth_, sources, source_stride_, depth_words_});
+
+    Prefetcher next_sources(rows_of(windowed_, first_tile + tiles, tiles), points * panels.size());
+    // A single panel is written only at the end, so there is time to fetch this block's own rows.
+    Prefetcher results(rows_of(covered_, first_tile + (panels.size() > 1 ? tiles : 0), tiles),
+                       points * panels.size());
+    for (int panel = panels.begin; panel < panels.end; ++panel) {
+      for (int point = 0; point < points; ++point) {
+        next_sources.fetch_portion();
+        results.fetch_portion();
+        multiplier_.multiply(
+            {.rows = tiles,
+             .columns = panels_.columns_in(panel),
+             .left = sources + point * source_stride_,
+             .left_rows = {depth_words_ * word_bytes},
+             .right = weights_at(context, panel, point),
+             .inner = {depth_words_, word_bytes, panels_.step_bytes()},
+             .result = {.values = sums + point * sum_stride_, .rows = {panels_.step_bytes()}}});
+      }
+      const int first = panels_.first(panel);
+      winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
+                            sum_stride_, panels_.width, bias_ != nullptr ? bias_ + first : nullptr,
+                            relu_});
+    }
+  }
+
+  Matrix weight_;
+  const float* bias_ = nullptr;
+  bool relu_ = false;
+  bool is_gradient_ = false;
+  int depth_;
+  int depth_words_;
+  Panels panels_;
+  int block_tiles_;
+  int groups_;
+  int64_t weight_stride_;
+  int64_t source_stride_;
+  int64_t sum_stride_;
+  ScratchArray weight_points_;
+  ScratchArray transposed_;
+  ScratchArray source_points_;
+  ScratchArray sum_points_;
+};
+
+const Registration registrations[]{register_winograd_pass<WinogradConvolution, ConvForward>(),
+                                   register_winograd_pass<WinogradConvolution, ConvBackwardData>()};
+
+}  // namespace
+}  // namespace paraph::matmul

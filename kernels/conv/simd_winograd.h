@@ -1,0 +1,98 @@
+// What the Winograd convolutions on the CPU share.
+#pragma once
+
+#include "kernels/conv/conv.h"
+#include "kernels/matmul/packing.h"
+#include "kernels/matmul/pass.h"
+#include "kernels/matmul/prefetcher.h"
+#include "kernels/matmul/winograd.h"
+
+namespace paraph::matmul {
+
+class WinogradPass : public Pass {
+ public:
+  template <class Kernel>
+  static bool supports(const Kernel& conv, const Multiplier& /*multiplier*/) {
+    const auto fits = [](int channels) {
+      return channels % 16 == 0 && channels <= max_transform_channels;
+    };
+    const ConvWindow& window = conv.shape.window;
+    return window.height == 3 && window.width == 3 && window.stride_y == 1 &&
+           window.stride_x == 1 && fits(conv.shape.channels) && fits(conv.shape.filters);
+  }
+
+ protected:
+  struct Images {
+    const void* values;
+    int height;
+    int width;
+    int channels;
+  };
+
+  static Images inputs(const ConvShape& shape, const void* values) {
+    return {values, shape.height, shape.width, shape.channels};
+  }
+  static Images outputs(const ConvShape& shape, const void* values) {
+    return {values, shape.out_height(), shape.out_width(), shape.filters};
+  }
+
+  // Tiles partition `covered`. In `windowed` they overlap, and start within the padding.
+  WinogradPass(const Multiplier& multiplier, DType dtype, int images, const Images& windowed,
+               const Images& covered)
+      : Pass(multiplier),
+        winograd_(multiplier.winograd),
+        windowed_(tiling_of(dtype, windowed, covered)),
+        covered_(tiling_of(dtype, covered, covered)),
+        tiles_(images * covered_.tiles_down * covered_.tiles_across) {
+    windowed_.pad_y = (covered.height + 2 - windowed.height) / 2;
+    windowed_.pad_x = (covered.width + 2 - windowed.width) / 2;
+  }
+
+  // A transform touches all points at once. An extra line apart, they fall in different cache sets.
+  static int64_t point_stride(int64_t words) {
+    constexpr int64_t line = cache_line / word_bytes;
+    return round_up(words, 2 * line) + line;
+  }
+
+  // A block's points should stay in L2. But each block also goes through the points of all weights,
+  // and once those are far beyond L2, longer blocks pay more by going through them less often.
+  bool has_large_weights(const ConvShape& shape) const {
+    return winograd_.points() * multiplier_.value_bytes() * shape.channels * shape.filters >
+           2 << 20;
+  }
+  int block_length(const ConvShape& shape) const {
+    return has_large_weights(shape) || winograd_.tile_size == 2 ? 72 : 24;
+  }
+
+  // The rows of pixels that some tiles begin to use, as one run of memory.
+  Matrix rows_of(const Tiling& tiling, int first_tile, int tiles) const {
+    const auto row_of = [&](int tile) {
+      const int tile_row = ceil_div(std::min(tile, tiles_), tiling.tiles_across);
+      const int overlap = &tiling == &windowed_ ? 2 - tiling.pad_y : 0;
+      const int down = tile_row % tiling.tiles_down;
+      return tile_row / tiling.tiles_down * tiling.height +
+             (down == 0 ? 0 : std::clamp(down * winograd_.tile_size + overlap, 0, tiling.height));
+    };
+    const Matrix all{tiling.dtype, tiling.values, row_of(first_tile + tiles),
+                     static_cast<int>(tiling.row_stride)};
+    return all.some_rows(row_of(first_tile), all.rows);
+  }
+
+  const Winograd& winograd_;
+  Tiling windowed_;
+  Tiling covered_;
+  int tiles_;
+
+ private:
+  Tiling tiling_of(DType dtype, const Images& images, const Images& covered) const {
+    return {.dtype = dtype,
+            .values = images.values,
+            .height = images.height,
+            .width = images.width,
+            .pixel_stride = images.channels,
+            .tiles_down = ceil_div(covered.height, winograd_.tile_size),
+            .tiles_across = ceil_div(covered.width, winograd_.tile_size)};
+  }
+};
+
+}  // namespace paraph::matmul

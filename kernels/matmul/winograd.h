@@ -1,0 +1,62 @@
+// Winograd's transforms, which turn a 3x3 convolution into fewer multiplications (Lavin and Gray,
+// "Fast algorithms for convolutional neural networks", 2016).
+//
+// An m x m tile of outputs depends on n x n inputs, n = m + 2. With the inputs d and the weights g
+// each transformed into n x n points, the tile is A' [(G g G') * (B' d B)] A, where * goes point by
+// point. Summed over channels, each point is a matrix product of its own.
+#pragma once
+
+#include "kernels/matmul/multiplier.h"
+
+namespace paraph::matmul {
+
+// Images cut into tiles, which are numbered through the batch. A filter's 3x3 weights count as an
+// image of one tile. Strides are in values.
+struct Tiling {
+  DType dtype;
+  const void* values;
+  int height;
+  int width;
+  int64_t pixel_stride;
+  int64_t row_stride = width * pixel_stride;
+  int64_t image_stride = height * row_stride;
+  int tiles_down = 1;
+  int tiles_across = 1;
+  int pad_y = 0;
+  int pad_x = 0;
+};
+
+// Pixels outside an image read as zeros and are not written. Channels come in whole vectors.
+constexpr int max_transform_channels = 1024;
+
+// Between some tiles and their points, which lie as [point][tile][channel].
+struct Transform {
+  const Tiling& tiling;
+  int first_tile;
+  int tiles;
+  int first_channel;
+  int channels;
+  Word* points;
+  int64_t point_stride;  // in words
+  int64_t tile_stride;   // in words
+  const float* bias = nullptr;
+  bool relu = false;
+};
+
+struct Winograd {
+  using Function = void (*)(const Transform&);
+
+  int tile_size;         // m
+  Function from_inputs;  // B' d B, for a sum over channels
+  // These three are for a sum over tiles: where words are pairs, two tiles make one row of words.
+  Function from_paired_inputs;
+  Function from_weights;           // G g G'
+  Function from_output_gradients;  // A dy A'
+  // These two write to the tiling.
+  Function to_outputs;           // A' p A
+  Function to_weight_gradients;  // G' p G
+
+  int points() const { return (tile_size + 2) * (tile_size + 2); }
+};
+
+}  // namespace paraph::matmul
