@@ -16,7 +16,7 @@ void statistics(const BatchNormStatistics& op, const Context& context) {
   const ChannelSums<T> sums(tables);
   const ChannelSums<T> squares(tables);
   const auto terms = [=](Place place) {
-    const Pack<T> offset = from_pivot(place.column, load_pack(x + place.at, place.count));
+    const Pack<T> offset = from_pivot[place.column](load_pack(x + place.at, place.count));
     return std::array{offset, offset * offset};
   };
   for_each_pack<T>(op.shape, terms, sums, squares);
@@ -34,7 +34,7 @@ void forward(const BatchNormForward& op, const Context& context) {
   const PerChannel<T, ChannelNormalizer<float>> normalize(
       tables, [&](int channel) { return op.of_channel<float>(channel); });
   for_each_pack<T>(op.shape, [=](Place place) {
-    y.store(place.at, normalize(place.column, load_pack(x + place.at, place.count)), place.count);
+    y.store(place.at, normalize[place.column](load_pack(x + place.at, place.count)), place.count);
   });
 }
 
@@ -50,7 +50,7 @@ void backward_weights(const BatchNormBackwardWeights& op, const Context& context
   const auto terms = [=](Place place) {
     const Pack<T> gradient = load_pack(dy + place.at, place.count);
     return std::array{gradient,
-                      gradient * centre(place.column, load_pack(x + place.at, place.count))};
+                      gradient * centre[place.column](load_pack(x + place.at, place.count))};
   };
   for_each_pack<T>(op.shape, terms, sums, centred_sums);
   for (int channel = 0; channel < op.shape.channels; ++channel) {
@@ -67,8 +67,8 @@ void backward_data(const BatchNormBackwardData& op, const Context& context) {
   const PerChannel<T, ChannelGradient<float>> through_norm(
       tables, [&](int channel) { return op.norm.of_channel<float>(channel, op.shape.rows); });
   for_each_pack<T>(op.shape, [=](Place place) {
-    const Pack<T> gradient = through_norm(place.column, load_pack(dy + place.at, place.count),
-                                          load_pack(x + place.at, place.count));
+    const Pack<T> gradient = through_norm[place.column](load_pack(dy + place.at, place.count),
+                                                        load_pack(x + place.at, place.count));
     dx.store(place.at, gradient, place.count);
   });
 }

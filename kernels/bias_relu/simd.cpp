@@ -16,7 +16,7 @@ void forward(const BiasReluForward& op, const Context& context) {
   const PerChannel<T, Shift> add_bias(
       tables, [&](int channel) { return Shift{op.bias ? as<float>(op.bias)[channel] : 0}; });
   for_each_pack<T>(op.shape, [=, relu = op.relu](Place place) {
-    Pack<T> values = add_bias(place.column, load_pack(x + place.at, place.count));
+    Pack<T> values = add_bias[place.column](load_pack(x + place.at, place.count));
     if (relu) values = lanewise([](float value) { return rectify(value); }, values);
     y.store(place.at, values, place.count);
   });

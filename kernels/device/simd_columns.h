@@ -79,6 +79,9 @@ struct Shift {
   float operator()(float x) const { return x + amount; }
 };
 
+template <size_t>
+using Float = float;
+
 // A formula for each channel: a struct of floats with a call operator, such as ChannelNormalizer.
 template <class T, class Formula, class = std::make_index_sequence<sizeof(Formula) / sizeof(float)>>
 class PerChannel;
@@ -100,17 +103,24 @@ class PerChannel<T, Formula, std::index_sequence<field...>> {
     }
   }
 
-  template <class... Packs>
-  HWY_INLINE Pack<T> operator()(int column, const Packs&... inputs) const {
-    const auto apply = [](Float<field>... constants, auto... values) {
-      return Formula{constants...}(values...);
-    };
-    return lanewise(apply, load_table<T>(table_ + column * fields + field * size)..., inputs...);
+  // The formulas of one pack of channels, in registers.
+  struct Loaded {
+    Pack<T> constants[sizeof...(field)];
+
+    template <class... Packs>
+    HWY_INLINE Pack<T> operator()(const Packs&... inputs) const {
+      const auto apply = [](Float<field>... fields, auto... values) {
+        return Formula{fields...}(values...);
+      };
+      return lanewise(apply, constants[field]..., inputs...);
+    }
+  };
+
+  HWY_INLINE Loaded operator[](int64_t column) const {
+    return {{load_table<T>(table_ + column * fields + field * size)...}};
   }
 
  private:
-  template <size_t>
-  using Float = float;
   static constexpr int fields = sizeof...(field);
   static constexpr int size = pack_size<T>;
 
@@ -131,7 +141,7 @@ class ChannelSums {
     double* settled;
     int width;
 
-    HWY_INLINE void add(int column, const Pack<T>& values) const {
+    HWY_INLINE void add(int64_t column, const Pack<T>& values) const {
       store_table(load_table<T>(recent + column) + values, recent + column);
     }
 
@@ -181,7 +191,7 @@ class ChannelSums {
 // size.
 struct Place {
   int64_t at;
-  int column;
+  int64_t column;
   int count;
 };
 
@@ -216,7 +226,7 @@ void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
     for (int64_t begin = span.begin; begin < span.end; begin += batch) {
       const int64_t end = std::min(begin + batch, span.end);
       int64_t at = begin;
-      int column = 0;
+      int64_t column = 0;
       for (; at + size <= end; at += size) {
         visit({at, column, size});
         column = column + size == width ? 0 : column + size;

@@ -102,8 +102,16 @@ HWY_INLINE void store_first(hn::Vec<Tag> values, Tag tag, void* to, int count) {
 #endif
 }
 
+// Asks for the cache line some way ahead. The CPU's own prefetcher falls behind a kernel that reads
+// several streams, and a prefetch past the end of a tensor does no harm.
+HWY_INLINE void prefetch_ahead(const void* from) {
+  constexpr int distance = 2048;
+  hwy::Prefetch(as<char>(from) + distance);
+}
+
 template <class T>
 HWY_INLINE Pack<T> load_pack(const T* from, int count) {
+  prefetch_ahead(from);
   return widen<T>(load_first(bits_tag<T>, from, count));
 }
 
@@ -185,9 +193,14 @@ HWY_INLINE Pack<T> operator*(const Pack<T>& left, const Pack<T>& right) {
   return vectorwise([](Floats one, Floats other) { return hn::Mul(one, other); }, left, right);
 }
 
+// Minus zero, since adding it changes no value and so costs no instruction.
 template <class T>
-HWY_INLINE Pack<T> zero_pack() {
-  return widen<T>(hn::Zero(bits_tag<T>));
+HWY_INLINE Pack<T> empty_sum() {
+  if constexpr (std::is_same_v<T, float>) {
+    return {splat(-0.0F)};
+  } else {
+    return {splat(-0.0F), splat(-0.0F)};
+  }
 }
 
 }  // namespace paraph::HWY_NAMESPACE

@@ -25,7 +25,7 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
   const PoolShape shape = pool.shape;
   const Output<T> dx(pool.dx, shape.in_count(), shape.channels);
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
-  const PerChannel<T, ChannelGradient<float>> through_norm(tables, [&](int channel) {
+  const PerChannel<T, ChannelGradient<float>> norm_gradients(tables, [&](int channel) {
     return pool.norm.mean ? pool.norm.of_channel<float>(channel, shape.in_pixels())
                           : ChannelGradient<float>{};
   });
@@ -34,43 +34,47 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
   on_all_threads([=](Share share) {
     const int out_height = shape.out_height();
     const int out_width = shape.out_width();
+    const int64_t channels = shape.channels;
     const auto sums = dbias.start(share);
 
     // A pixel lies in its own cell's window, and in those `up` and `left` that reach it.
-    const auto gather = [&](const Cell& cell, int row, int column, int channel, int count) {
-      Pack<T> sum = zero_pack<T>();
+    const auto gather = [&](const auto& cell, int row, int column, int64_t channel, int count) {
+      Pack<T> sum = empty_sum<T>();
       for (int up = 0; up * window.stride_y < window.height; ++up) {
         for (int left = 0; left * window.stride_x < window.width; ++left) {
           const int tap_row = row + up * window.stride_y;
           const int tap_column = column + left * window.stride_x;
           if (tap_row >= window.height || tap_column >= window.width) continue;
-          if (cell.y < up || cell.y - up >= out_height) continue;
-          if (cell.x < left || cell.x - left >= out_width) continue;
-          const int64_t at = cell.out - (up * out_width + left) * shape.channels + channel;
+          const bool exists = cell.y >= up && cell.y - up < out_height && cell.x >= left &&
+                              cell.x - left < out_width;
+          if (!cell.is_inner && !exists) continue;
+          const int64_t at = cell.out - (up * out_width + left) * channels + channel;
           sum = sum + won_by(tap_row * window.width + tap_column, pool.winners + at,
                              as<T>(pool.dy) + at, count);
         }
       }
       return sum;
     };
-    const auto through_neighbours = [&](Pack<T> gradient, int64_t at, int channel, int count) {
-      const Pack<T> x = load_pack(as<T>(pool.x) + at, count);
-      if (pool.norm.mean) gradient = through_norm(channel, gradient, x);
-      if (!pool.dbias) return gradient;
-      return lanewise([](float dy, float y) { return rectify_gradient(dy, y); }, gradient, x);
-    };
-    const auto visit = [&](const Cell& cell) {
-      for (int channel = 0; channel < shape.channels; channel += pack_size<T>) {
-        const int count = whole_packs ? pack_size<T> : shape.channels - channel;
-        Pack<T> sum = zero_pack<T>();
+    const auto through_relu = [](float dy, float y) { return rectify_gradient(dy, y); };
+    const auto visit = [&](const auto& cell) {
+      for (int64_t channel = 0; channel < channels; channel += pack_size<T>) {
+        const int count = whole_packs ? pack_size<T> : channels - channel;
+        prefetch_ahead(as<T>(pool.dy) + cell.out + channel);
+        prefetch_ahead(pool.winners + cell.out + channel);
+        const auto through_norm = norm_gradients[channel];
+        Pack<T> sum = empty_sum<T>();
 #pragma GCC unroll 2
         for (int row = 0; row < window.stride_y; ++row) {
 #pragma GCC unroll 2
           for (int column = 0; column < window.stride_x; ++column) {
-            if (row >= cell.rows || column >= cell.columns) continue;
-            const int64_t at = cell.in + (row * shape.width + column) * shape.channels + channel;
+            if (!cell.has_pixel(shape, window, row, column)) continue;
+            const int64_t at = cell.in + (row * shape.width + column) * channels + channel;
             Pack<T> gradient = gather(cell, row, column, channel, count);
-            if (pool.x) gradient = through_neighbours(gradient, at, channel, count);
+            if (pool.x) {
+              const Pack<T> x = load_pack(as<T>(pool.x) + at, count);
+              if (pool.norm.mean) gradient = through_norm(gradient, x);
+              if (pool.dbias) gradient = lanewise(through_relu, gradient, x);
+            }
             dx.store(at, gradient, count);
             sum = sum + gradient;
           }

@@ -20,38 +20,55 @@ struct OverlappingWindow {
   }
 };
 
+// An inner cell is whole and lies under every window that could reach it, so needs no bounds check.
+template <bool inner>
 struct Cell {
+  static constexpr bool is_inner = inner;
   int y;  // counted in cells, as windows are
   int x;
-  int rows;  // of pixels
-  int columns;
   int64_t in;   // the index of its first value in x
   int64_t out;  // and that of its window in y
+
+  template <class Window>
+  bool has_pixel(const PoolShape& shape, Window window, int row, int column) const {
+    return inner ||
+           (y * window.stride_y + row < shape.height && x * window.stride_x + column < shape.width);
+  }
 };
 
-// Calls `visit(cell)` for this share of the rows of cells, and `flush()` at least every `period`
-// cells and after the last.
+// Calls `visit(cell)` for this share of the rows of cells, and `flush()` after the last and
+// whenever `period` cells have passed.
 template <class Window, class Visit, class Flush>
 [[gnu::always_inline]] inline void for_each_cell(const PoolShape& shape, Window window, Share share,
                                                  int period, const Visit& visit,
                                                  const Flush& flush) {
   const int cells_down = ceil_div(shape.height, window.stride_y);
   const int cells_across = ceil_div(shape.width, window.stride_x);
+  const int out_height = shape.out_height();
+  const int out_width = shape.out_width();
+  const int64_t channels = shape.channels;
+  const int64_t in_step = window.stride_x * channels;
   const Share::Span span = share.of(int64_t{shape.images} * cells_down);
-  int unflushed = 0;
+  int until_flush = period;
   for (int64_t row = span.begin; row < span.end; ++row) {
     const int64_t image = row / cells_down;
-    Cell cell{.y = static_cast<int>(row % cells_down)};
-    const int top = cell.y * window.stride_y;
-    cell.rows = std::min(window.stride_y, shape.height - top);
-    cell.in = (image * shape.height + top) * shape.width * shape.channels;
-    cell.out = (image * shape.out_height() + cell.y) * shape.out_width() * shape.channels;
-    for (; cell.x < cells_across; ++cell.x) {
-      cell.columns = std::min(window.stride_x, shape.width - cell.x * window.stride_x);
-      visit(cell);
-      cell.in += window.stride_x * shape.channels;
-      cell.out += shape.channels;
-      if (++unflushed % period == 0) flush();
+    const auto y = static_cast<int>(row % cells_down);
+    const int64_t in = (image * shape.height + y * window.stride_y) * shape.width * channels;
+    const int64_t out = (image * out_height + y) * out_width * channels;
+    for (int x = 0; x < cells_across;) {
+      const bool inner = std::is_same_v<Window, OverlappingWindow> && y > 0 && y < out_height &&
+                         x > 0 && x < out_width;
+      const int end = inner ? std::min(out_width, x + until_flush) : x + 1;
+      until_flush -= end - x;
+      if (inner) {
+        for (; x < end; ++x) visit(Cell<true>{y, x, in + x * in_step, out + x * channels});
+      } else {
+        visit(Cell<false>{y, x, in + x * in_step, out + x * channels});
+        ++x;
+      }
+      if (until_flush > 0) continue;
+      flush();
+      until_flush = period;
     }
   }
   flush();

@@ -28,13 +28,15 @@ struct Maximum {
 
 // Lanes whose sign bit is set in `flips` take the minimum.
 template <class T, class Window>
-HWY_INLINE Maximum<T> window_maximum(const T* corner, Window window, int row_pitch, int channels,
-                                     Bits<T> flips, int count) {
+HWY_INLINE Maximum<T> window_maximum(const T* corner, Window window, int64_t row_pitch,
+                                     int64_t channels, Bits<T> flips, int count) {
   Bits<T> best = hn::Set(bits_tag<T>, sign_bit<T>);
   Bits<T> winner = hn::Zero(bits_tag<T>);
   for (int row = 0; row < window.height; ++row) {
     for (int column = 0; column < window.width; ++column) {
       const T* tap = corner + row * row_pitch + column * channels;
+      // Each line is new to one tap of one window.
+      if (row >= window.height - window.stride_y && column < window.stride_x) prefetch_ahead(tap);
       const Bits<T> key = swap_order<T>(hn::Xor(load_first(bits_tag<T>, tap, count), flips));
       winner = hn::IfThenElse(hn::Gt(key, best), hn::Set(bits_tag<T>, row * window.width + column),
                               winner);
@@ -58,15 +60,16 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
   const ChannelSums<T> all_squares(tables);
 
   on_all_threads([=](Share share) {
-    const int row_pitch = shape.width * shape.channels;
+    const int64_t channels = shape.channels;
+    const int64_t row_pitch = shape.width * channels;
     const int out_height = shape.out_height();
     const int out_width = shape.out_width();
     const auto sums = all_sums.start(share);
     const auto squares = all_squares.start(share);
 
-    const auto pool_window = [&](const Cell& cell, int channel, int count) {
+    const auto pool_window = [&](const auto& cell, int64_t channel, int count) {
       const Maximum<T> maximum =
-          window_maximum(x + cell.in + channel, window, row_pitch, shape.channels,
+          window_maximum(x + cell.in + channel, window, row_pitch, channels,
                          load_first(bits_tag<T>, flips + channel, count), count);
       store_first(maximum.value, bits_tag<T>, as<T>(pool.y) + cell.out + channel, count);
       if (!pool.winners) return;
@@ -74,14 +77,16 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
       store_first(hn::DemoteTo(bytes, maximum.winner), bytes, pool.winners + cell.out + channel,
                   count);
     };
-    const auto add_moments = [&](const Cell& cell, int channel, int count) {
-      Pack<T> sum = zero_pack<T>();
-      Pack<T> square = zero_pack<T>();
+    const auto add_moments = [&](const auto& cell, int64_t channel, int count) {
+      const auto offset_of = from_pivot[channel];
+      Pack<T> sum = empty_sum<T>();
+      Pack<T> square = empty_sum<T>();
       for (int row = 0; row < window.stride_y; ++row) {
         for (int column = 0; column < window.stride_x; ++column) {
-          if (row >= cell.rows || column >= cell.columns) continue;
-          const T* pixel = x + cell.in + row * row_pitch + column * shape.channels;
-          const Pack<T> offset = from_pivot(channel, load_pack(pixel + channel, count));
+          if (!cell.has_pixel(shape, window, row, column)) continue;
+          const T* pixel = x + cell.in + row * row_pitch + column * channels;
+          const Pack<T> offset =
+              offset_of(widen<T>(load_first(bits_tag<T>, pixel + channel, count)));
           sum = sum + offset;
           square = square + offset * offset;
         }
@@ -89,10 +94,12 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
       sums.add(channel, sum);
       squares.add(channel, square);
     };
-    const auto visit = [&](const Cell& cell) {
-      for (int channel = 0; channel < shape.channels; channel += pack_size<T>) {
+    const auto visit = [&](const auto& cell) {
+      for (int64_t channel = 0; channel < channels; channel += pack_size<T>) {
         const int count = whole_packs ? pack_size<T> : shape.channels - channel;
-        if (cell.y < out_height && cell.x < out_width) pool_window(cell, channel, count);
+        if (cell.is_inner || (cell.y < out_height && cell.x < out_width)) {
+          pool_window(cell, channel, count);
+        }
         if (pool.moments.mean) add_moments(cell, channel, count);
       }
     };

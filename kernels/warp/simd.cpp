@@ -6,6 +6,7 @@
 #include "kernels/warp/warp.h"
 
 #include <cmath>
+#include <span>
 
 #define HWY_TARGET_INCLUDE "kernels/warp/simd.cpp"
 #include "kernels/device/simd_pack.h"
@@ -20,15 +21,31 @@ constexpr int shuffle_bytes = 16;
 constexpr int patch_rows = 12;
 constexpr int patch_columns = std::max(2 * lanes, shuffle_bytes);
 
+// One coordinate of some points in the source.
+struct Coordinate {
+  Integers whole;
+  Floats fraction;
+};
+
+// The low two bytes of each lane are a pixel of the source and the one to its right.
+struct Taps {
+  Integers upper;
+  Integers lower;
+};
+
 // Neighbouring pixels of a row within one cell. Lanes past the last repeat it.
 struct Run {
-  float shares[lanes];
+  Floats shares;
   int column;
   int cell;
+  // The rest is worked out anew for each row.
+  int source_rows;  // zero if the taps do not fit a patch
+  Coordinate y;
+  Coordinate x;
+  Taps taps;
 };
 
 // One thread's memory. The source is copied into a frame of zeros, so no tap needs a bounds check.
-template <class T>
 struct Canvas {
   int pitch;
   size_t framed_bytes;
@@ -43,11 +60,11 @@ struct Canvas {
 
   size_t bytes() const {
     return Scratch::bytes_for<uint8_t>(framed_bytes) + Scratch::bytes_for<Run>(most_runs) +
-           Scratch::bytes_for<T>(row_values);
+           Scratch::bytes_for<float>(row_values);
   }
 };
 
-size_t canvas_bytes(const WarpBatch& op) { return Canvas<float>(op).bytes(); }
+size_t canvas_bytes(const WarpBatch& op) { return Canvas(op).bytes(); }
 
 // Returns the end of the runs.
 Run* divide_row(int width, Run* run) {
@@ -55,21 +72,17 @@ Run* divide_row(int width, Run* run) {
     run->column = column;
     run->cell = mesh_step(column, width).cell;
     float share = 0;
-    for (float& lane : run->shares) {
+    float shares[lanes];
+    for (float& lane : shares) {
       if (column < width && mesh_step(column, width).cell == run->cell) {
         share = mesh_step(column++, width).share;
       }
       lane = share;
     }
+    run->shares = load(shares);
   }
   return run;
 }
-
-// The low two bytes of each lane are a pixel of the source and the one to its right.
-struct Taps {
-  Integers upper;
-  Integers lower;
-};
 
 // `top` and `left` count from the first pixel inside the frame.
 HWY_INLINE Taps gather_taps(const uint8_t* source, int pitch, Integers top, Integers left) {
@@ -85,12 +98,14 @@ HWY_INLINE Taps gather_taps(const uint8_t* source, int pitch, Integers top, Inte
 }
 
 // Along a straight line the least is at one end.
-HWY_INLINE int least_of(Integers values) {
-  return std::min(hn::GetLane(values), hn::ExtractLane(values, lanes - 1));
+HWY_INLINE int least_of(const Integers& values) {
+  int32_t each[lanes];
+  std::memcpy(each, &values, sizeof(each));
+  return std::min(each[0], each[lanes - 1]);
 }
 
-HWY_INLINE Taps shuffle_taps(const uint8_t* source, int pitch, Integers top, Integers left,
-                             int rows) {
+HWY_INLINE Taps shuffle_taps(const uint8_t* source, int pitch, const Integers& top,
+                             const Integers& left, int rows) {
   const int first_row = least_of(top);
   const int first_column = least_of(left);
   const uint8_t* patch = source + first_row * pitch + first_column;
@@ -132,62 +147,75 @@ HWY_INLINE Floats blend_pairs(Integers pairs, Floats share) {
   return blend_lanes(low_byte(pairs), low_byte(hn::ShiftRight<8>(pairs)), share);
 }
 
-// One coordinate of a run's points in the source. Any beyond the frame move onto it.
-struct Coordinate {
-  Integers whole;
-  Floats fraction;
+// Points beyond the frame move onto it.
+HWY_INLINE Coordinate coordinate_along(float from, float to, Floats shares, int size) {
+  const Floats exact = blend_lanes(splat(from), splat(to), shares);
+  const Floats framed = hn::Min(hn::Max(exact, splat(-1)), splat(size));
+  const Floats floor = hn::Floor(framed);
+  return {hn::ConvertTo(i32_tag, floor), hn::Sub(framed, floor)};
+}
 
-  HWY_INLINE Coordinate(float from, float to, Floats shares, int size) {
-    const Floats exact = blend_lanes(splat(from), splat(to), shares);
-    const Floats framed = hn::Min(hn::Max(exact, splat(-1)), splat(size));
-    const Floats floor = hn::Floor(framed);
-    whole = hn::ConvertTo(i32_tag, floor);
-    fraction = hn::Sub(framed, floor);
-  }
-};
-
-template <class T>
-void warp_row(const WarpBatch& op, const Placement& placement, MeshStep row, const uint8_t* source,
-              int pitch, const Run* run, const Run* end, T* out) {
-  // How much of its cell a run can span. The margin is for rounding.
+void locate_runs(const WarpBatch& op, const Placement& placement, MeshStep row,
+                 std::span<Run> runs) {
+  // How much of its cell a run can span.
   const float reach = std::min(1.0F, (lanes - 1.0F) * (mesh_nodes - 1) / std::max(op.width - 1, 1));
+  // A line touches at most two more pixels than its length, and a tap takes one more.
   const auto pixels_spanned = [&](float from, float to) {
-    return std::abs(to - from) * reach + 3.05F;
+    constexpr float rounding_margin = 0.05F;
+    return std::abs(to - from) * reach + (3 + rounding_margin);
   };
-  const auto shade_lane = [gain = placement.gain, offset = placement.offset](float value) {
-    return shade(value, gain, offset);
-  };
-  while (run != end) {
+  for (auto run = runs.begin(); run != runs.end();) {
     const int cell = run->cell;
     const Point from = row_node(placement, row, cell);
     const Point to = row_node(placement, row, cell + 1);
     const float rows = pixels_spanned(from.y, to.y);
     const bool fits_patch =
         rows < patch_rows + 1 && pixels_spanned(from.x, to.x) < patch_columns + 1;
-    for (; run != end && run->cell == cell; ++run) {
-      const Coordinate y(from.y, to.y, load(run->shares), op.height);
-      const Coordinate x(from.x, to.x, load(run->shares), op.width);
-      const Taps taps = fits_patch
-                            ? shuffle_taps(source, pitch, y.whole, x.whole, static_cast<int>(rows))
-                            : gather_taps(source, pitch, y.whole, x.whole);
-      const Floats values = blend_lanes(blend_pairs(taps.upper, x.fraction),
-                                        blend_pairs(taps.lower, x.fraction), y.fraction);
-      store(lanewise(shade_lane, values), out + run->column);
+    for (; run != runs.end() && run->cell == cell; ++run) {
+      run->source_rows = fits_patch ? static_cast<int>(rows) : 0;
+      run->y = coordinate_along(from.y, to.y, run->shares, op.height);
+      run->x = coordinate_along(from.x, to.x, run->shares, op.width);
     }
+  }
+}
+
+void fetch_taps(const uint8_t* source, int pitch, std::span<Run> runs) {
+  for (Run& run : runs) {
+    run.taps = run.source_rows > 0
+                   ? shuffle_taps(source, pitch, run.y.whole, run.x.whole, run.source_rows)
+                   : gather_taps(source, pitch, run.y.whole, run.x.whole);
+  }
+}
+
+void blend_taps(std::span<const Run> runs, float* row) {
+  for (const Run& run : runs) {
+    store(blend_lanes(blend_pairs(run.taps.upper, run.x.fraction),
+                      blend_pairs(run.taps.lower, run.x.fraction), run.y.fraction),
+          row + run.column);
+  }
+}
+
+template <class T>
+void shade_row(const float* row, int width, float gain, float offset, T* out) {
+  const auto shade_lane = [=](float value) { return shade(value, gain, offset); };
+  for (int column = 0; column < width; column += lanes) {
+    // The last vector steps back to end with the row.
+    const int at = std::max(0, std::min(column, width - lanes));
+    store(lanewise(shade_lane, load(row + at)), out + at, width - at);
   }
 }
 
 template <class T>
 void warp(const WarpBatch& op, const Context& context) {
   on_all_threads([op, workspace = as<std::byte>(context.workspace)](Share share) {
-    const Canvas<T> canvas(op);
+    const Canvas canvas(op);
     Scratch scratch(workspace + share.index * canvas.bytes());
     auto* framed = scratch.take<uint8_t>(canvas.framed_bytes);
-    Run* runs = scratch.take<Run>(canvas.most_runs);
-    T* row_values = scratch.take<T>(canvas.row_values);
+    Run* first_run = scratch.take<Run>(canvas.most_runs);
+    auto* row_values = scratch.take<float>(canvas.row_values);
     std::fill_n(framed, canvas.framed_bytes, 0);
     uint8_t* source = framed + canvas.pitch + 1;
-    const Run* runs_end = divide_row(op.width, runs);
+    const std::span<Run> runs(first_run, divide_row(op.width, first_run));
 
     const Share::Span span = share.of(op.images);
     for (int64_t image = span.begin; image < span.end; ++image) {
@@ -197,9 +225,12 @@ void warp(const WarpBatch& op, const Context& context) {
         std::copy_n(pixels + row * op.width, op.width, source + row * canvas.pitch);
       }
       for (int row = 0; row < op.height; ++row) {
-        warp_row(op, placement, mesh_step(row, op.height), source, canvas.pitch, runs, runs_end,
-                 row_values);
-        std::copy_n(row_values, op.width, as<T>(op.y) + (image * op.height + row) * op.width);
+        // In one loop the steps would form a chain too long for the core to overlap runs.
+        locate_runs(op, placement, mesh_step(row, op.height), runs);
+        fetch_taps(source, canvas.pitch, runs);
+        blend_taps(runs, row_values);
+        shade_row(row_values, op.width, placement.gain, placement.offset,
+                  as<T>(op.y) + (image * op.height + row) * op.width);
       }
     }
   });
