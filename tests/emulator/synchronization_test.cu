@@ -83,6 +83,21 @@ TEST_F(Emulator, ADivergentBarrierIsAFault) {
   EXPECT_EQ(fault_of(swap_twice, {1, 64, 256}, out.data(), Bug::none), "");
 }
 
+__global__ void swap_within_warp(float* out, Bug bug) {
+  float* slots = shared_memory<float>();
+  slots[threadIdx.x] = 1;
+  if (bug != Bug::no_barrier) __syncwarp();
+  out[threadIdx.x] = slots[threadIdx.x ^ 1];
+}
+
+TEST_F(Emulator, LanesDoNotRunInLockstep) {
+  const DeviceArray<float> out(32);
+  run_kernel(swap_within_warp, {1, 32, 128}, out.data(), Bug::none);
+  EXPECT_THAT(out.read(), Each(1));
+  run_kernel(swap_within_warp, {1, 32, 128}, out.data(), Bug::no_barrier);
+  EXPECT_EQ(count_nans(out.read()), 16);
+}
+
 __global__ void sum_half_warp(float* out, Bug bug) {
   float value = 1;
   if (threadIdx.x < 16) {

@@ -59,6 +59,7 @@ cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribut
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer counts with its own size.
   static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel takes at most 4 KB");
   return [&](const Parameters&... parameters) {
     return paraph::emulator::launch_kernel(*config, reinterpret_cast<const void*>(kernel),
