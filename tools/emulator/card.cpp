@@ -48,6 +48,11 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return cudaSuccess;
 }
 
+cudaError_t cudaGetDevice(int* index) {
+  *index = 0;
+  return cudaSuccess;
+}
+
 cudaError_t cudaSetDevice(int index) {
   return index == 0 ? cudaSuccess : report(cudaErrorInvalidDevice, "the emulator has one device");
 }
