@@ -62,6 +62,8 @@ const CaseRegistration registration([] {
   add_odd_shape({1, 1, 1, 8, 8, square_window(1)}, false);
   add_odd_shape({1, 37, 41, 1, 96, square_window(11, 4)}, true);
   add_odd_shape({3, 13, 17, 1, 32, square_window(3, 1, 1)}, false);
+  add_odd_shape({2, 45, 38, 1, 40, {5, 4, 1, 2, 3, 1}}, true);
+  add_odd_shape({2, 2, 811, 1, 8, {1, 3, 1, 1, 0, 1}}, false);
   add_odd_shape({2, 7, 9, 96, 40, square_window(5, 1, 2)}, true);
   add_odd_shape({3, 9, 7, 64, 64, square_window(3)}, false);
   add_odd_shape({1, 11, 13, 64, 192, square_window(3, 2, 1)}, true);
