@@ -6,6 +6,8 @@
 #define PARAPH_SIMD_PACK_ONCE
 #include <hwy/cache_control.h>
 
+#include <array>
+
 #include "kernels/device/simd_threads.h"
 #endif
 
@@ -65,13 +67,38 @@ HWY_INLINE Pack<T> widen(Bits<T> bits) {
   }
 }
 
-HWY_INLINE Bits<float> narrow(const Pack<float>& pack) { return hn::BitCast(i32_tag, pack.all); }
+// Rounds packs to the bits that are stored.
+class Narrower {
+ public:
+  HWY_INLINE Bits<float> operator()(const Pack<float>& pack) const {
+    return hn::BitCast(i32_tag, pack.all);
+  }
 
-HWY_INLINE Bits<bf16> narrow(const Pack<bf16>& pack) {
-  return hn::BitCast(bits_tag<bf16>,
-                     hn::OrAnd(hn::ShiftRight<16>(round_to_bf16(pack.even)),
-                               round_to_bf16(pack.odd), hn::Set(u32_tag, 0xffff0000)));
-}
+  HWY_INLINE Bits<bf16> operator()(const Pack<bf16>& pack) const {
+#if HWY_TARGET == HWY_AVX3
+    // Two instructions for twelve; Highway 1.0 has no target with them. Denormals become zero.
+    if (HWY_LIKELY(has_instruction_)) {
+      __m512i halves;
+      asm volatile("vcvtne2ps2bf16 %2, %1, %0"
+                   : "=v"(halves)
+                   : "v"(pack.odd.raw), "v"(pack.even.raw));
+      alignas(64) static constexpr auto places = [] {
+        std::array<int16_t, pack_size<bf16>> table{};
+        for (int index = 0; index < pack_size<bf16>; ++index)
+          table[index] = Pack<bf16>::place_of(index);
+        return table;
+      }();
+      return {_mm512_permutexvar_epi16(hn::Load(bits_tag<bf16>, places.data()).raw, halves)};
+    }
+#endif
+    return hn::BitCast(bits_tag<bf16>,
+                       hn::OrAnd(hn::ShiftRight<16>(round_to_bf16(pack.even)),
+                                 round_to_bf16(pack.odd), hn::Set(u32_tag, 0xffff0000)));
+  }
+
+ private:
+  [[maybe_unused]] bool has_instruction_ = instruction_set() == InstructionSet::avx512_bf16;
+};
 
 // The first `count` lanes, and zeros after them. Only AVX-512 is quick with fewer than all.
 template <class Tag>
@@ -126,10 +153,11 @@ class Output {
         streams_(count * sizeof(T) > cache_bytes && grain % pack_size<T> == 0) {}
 
   HWY_INLINE void store(int64_t at, const Pack<T>& pack, int count) const {
+    const Bits<T> bits = narrow_(pack);
     if (streams_ && count >= pack_size<T>) {
-      hn::Stream(narrow(pack), bits_tag<T>, reinterpret_cast<Bit<T>*>(values_ + at));
+      hn::Stream(bits, bits_tag<T>, reinterpret_cast<Bit<T>*>(values_ + at));
     } else {
-      store_first(narrow(pack), bits_tag<T>, values_ + at, count);
+      store_first(bits, bits_tag<T>, values_ + at, count);
     }
   }
 
@@ -138,6 +166,7 @@ class Output {
 
   T* values_;
   bool streams_;
+  Narrower narrow_;
 };
 
 // for_each_share, with all that `body` calls inlined and its streamed stores made visible.

@@ -32,14 +32,22 @@ struct Dropout {
   Cost cost() const { return {1.0 * count, bytes_of(2 * count, dtype)}; }
 };
 
-// Bit i says whether value `group * dropout_group + i` is kept.
-PARAPH_HD inline uint32_t kept_bits(RandomCounter counter, uint32_t layer, uint32_t group,
-                                    uint32_t cutoff) {
-  const PhiloxWords words = philox({group, layer, counter.step, 0}, counter.seed);
+template <class Word>
+PARAPH_HD inline PhiloxBlock<Word> group_draws(RandomCounter counter, uint32_t layer, Word group) {
+  return philox<Word>({group, Word(layer), Word(counter.step), Word(0)}, counter.seed);
+}
+
+// Bit i says whether value i of the group is kept.
+PARAPH_HD inline uint32_t kept_bits(PhiloxWords words, uint32_t cutoff) {
   const auto pair = [cutoff](uint32_t word) {
     return uint32_t{(word & 0xffffU) >= cutoff} | uint32_t{(word >> 16) >= cutoff} << 1;
   };
   return pair(words.x) | pair(words.y) << 2 | pair(words.z) << 4 | pair(words.w) << 6;
+}
+
+PARAPH_HD inline uint32_t kept_bits(RandomCounter counter, uint32_t layer, uint32_t group,
+                                    uint32_t cutoff) {
+  return kept_bits(group_draws(counter, layer, group), cutoff);
 }
 
 }  // namespace paraph

@@ -59,6 +59,7 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
     const auto visit = [&](const auto& cell) {
       for (int64_t channel = 0; channel < channels; channel += pack_size<T>) {
         const int count = whole_packs ? pack_size<T> : channels - channel;
+        if (pool.x) cell.prefetch(as<T>(pool.x), window, channel, pack_size<T>);
         prefetch_ahead(as<T>(pool.dy) + cell.out + channel);
         prefetch_ahead(pool.winners + cell.out + channel);
         const auto through_norm = norm_gradients[channel];
@@ -71,7 +72,7 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
             const int64_t at = cell.in + (row * shape.width + column) * channels + channel;
             Pack<T> gradient = gather(cell, row, column, channel, count);
             if (pool.x) {
-              const Pack<T> x = load_pack(as<T>(pool.x) + at, count);
+              const Pack<T> x = widen<T>(load_first(bits_tag<T>, as<T>(pool.x) + at, count));
               if (pool.norm.mean) gradient = through_norm(gradient, x);
               if (pool.dbias) gradient = lanewise(through_relu, gradient, x);
             }

@@ -26,8 +26,18 @@ struct Cell {
   static constexpr bool is_inner = inner;
   int y;  // counted in cells, as windows are
   int x;
-  int64_t in;   // the index of its first value in x
-  int64_t out;  // and that of its window in y
+  int64_t in;     // the index of its first value in x
+  int64_t out;    // and that of its window in y
+  int64_t ahead;  // where to prefetch x for the next row of cells, reading straight on
+
+  // Asks for as much of x as this cell holds in `size` channels.
+  template <class T, class Window>
+  void prefetch(const T* values, Window window, int64_t channel, int size) const {
+    const int pixels = window.stride_y * window.stride_x;
+    const int values_per_line = 64 / sizeof(T);
+    for (int at = 0; at < pixels * size; at += values_per_line)
+      __builtin_prefetch(values + ahead + channel * pixels + at);
+  }
 
   template <class Window>
   bool has_pixel(const PoolShape& shape, Window window, int row, int column) const {
@@ -48,6 +58,7 @@ template <class Window, class Visit, class Flush>
   const int out_width = shape.out_width();
   const int64_t channels = shape.channels;
   const int64_t in_step = window.stride_x * channels;
+  const int64_t cell_values = window.stride_y * in_step;
   const Share::Span span = share.of(int64_t{shape.images} * cells_down);
   int until_flush = period;
   for (int64_t row = span.begin; row < span.end; ++row) {
@@ -55,15 +66,17 @@ template <class Window, class Visit, class Flush>
     const auto y = static_cast<int>(row % cells_down);
     const int64_t in = (image * shape.height + y * window.stride_y) * shape.width * channels;
     const int64_t out = (image * out_height + y) * out_width * channels;
+    const int64_t ahead = in + window.height * shape.width * channels;
     for (int x = 0; x < cells_across;) {
       const bool inner = std::is_same_v<Window, OverlappingWindow> && y > 0 && y < out_height &&
                          x > 0 && x < out_width;
       const int end = inner ? std::min(out_width, x + until_flush) : x + 1;
       until_flush -= end - x;
       if (inner) {
-        for (; x < end; ++x) visit(Cell<true>{y, x, in + x * in_step, out + x * channels});
+        for (; x < end; ++x)
+          visit(Cell<true>{y, x, in + x * in_step, out + x * channels, ahead + x * cell_values});
       } else {
-        visit(Cell<false>{y, x, in + x * in_step, out + x * channels});
+        visit(Cell<false>{y, x, in + x * in_step, out + x * channels, ahead + x * cell_values});
         ++x;
       }
       if (until_flush > 0) continue;

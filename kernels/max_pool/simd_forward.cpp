@@ -35,8 +35,6 @@ HWY_INLINE Maximum<T> window_maximum(const T* corner, Window window, int64_t row
   for (int row = 0; row < window.height; ++row) {
     for (int column = 0; column < window.width; ++column) {
       const T* tap = corner + row * row_pitch + column * channels;
-      // Each line is new to one tap of one window.
-      if (row >= window.height - window.stride_y && column < window.stride_x) prefetch_ahead(tap);
       const Bits<T> key = swap_order<T>(hn::Xor(load_first(bits_tag<T>, tap, count), flips));
       winner = hn::IfThenElse(hn::Gt(key, best), hn::Set(bits_tag<T>, row * window.width + column),
                               winner);
@@ -97,6 +95,7 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
     const auto visit = [&](const auto& cell) {
       for (int64_t channel = 0; channel < channels; channel += pack_size<T>) {
         const int count = whole_packs ? pack_size<T> : shape.channels - channel;
+        cell.prefetch(x, window, channel, pack_size<T>);
         if (cell.is_inner || (cell.y < out_height && cell.x < out_width)) {
           pool_window(cell, channel, count);
         }

@@ -30,8 +30,8 @@ class FlushDenormals {
 };
 
 template <UpdateRule rule>
-void update_block(const Updater<float>& updater, const ParameterSlot& slot, int64_t begin,
-                  int count) {
+void update_block(const Updater<float>& updater, const ParameterSlot& slot,
+                  const Output<bf16>& rounded, int64_t begin, int count) {
   const float* gradient = as<float>(slot.gradient) + begin;
   float* weight = as<float>(slot.weight) + begin;
   float unused[block_values];
@@ -41,7 +41,7 @@ void update_block(const Updater<float>& updater, const ParameterSlot& slot, int6
   for (int at = 0; at < count; ++at) updater(rule, gradient[at], weight[at], first[at], second[at]);
 
   if (!slot.rounded) return;
-  const Output<bf16> rounded(slot.rounded, slot.count);
+
   for (int at = 0; at < count; at += pack_size<bf16>) {
     const int left = count - at;
     const Floats lower = load(weight + at, left);
@@ -59,11 +59,12 @@ void update_by(const OptimizerUpdate& op) {
     const Updater<float> updater(op.settings, *op.rates);
     for (const ParameterSlot slot : op.slots) {
       const Share::Span span = share.of(slot.count, block_values);
+      const Output<bf16> rounded(slot.rounded, slot.count);
       int64_t at = span.begin;
       for (; at + block_values <= span.end; at += block_values) {
-        update_block<rule>(updater, slot, at, block_values);
+        update_block<rule>(updater, slot, rounded, at, block_values);
       }
-      update_block<rule>(updater, slot, at, static_cast<int>(span.end - at));
+      update_block<rule>(updater, slot, rounded, at, static_cast<int>(span.end - at));
     }
   });
 }
@@ -93,6 +94,7 @@ void check(const FiniteCheck& op, const Context& /*context*/) {
     for (const GradientSlot slot : op.slots) {
       const Share::Span span = share.of(slot.count, block_values);
       for (int64_t at = span.begin; at < span.end; at += lanes) {
+        prefetch_ahead(as<float>(slot.gradient) + at);
         const Floats values = load(as<float>(slot.gradient) + at, static_cast<int>(span.end - at));
         largest = hn::Max(largest, hn::BitCast(i32_tag, hn::Abs(values)));
       }

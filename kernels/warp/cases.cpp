@@ -48,6 +48,7 @@ const CaseRegistration registration([] {
   add_warp_case({"1x2x2"}, 1, 2, 2);
   add_warp_case({"3x1x47"}, 3, 1, 47);
   add_warp_case({"5x33x71"}, 5, 33, 71);
+  add_warp_case({"3x400x9 steep"}, 3, 400, 9);
 });
 
 }  // namespace
