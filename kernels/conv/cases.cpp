@@ -68,8 +68,9 @@ const CaseRegistration registration([] {
   add_odd_shape({3, 9, 7, 64, 64, square_window(3)}, false);
   add_odd_shape({1, 11, 13, 64, 192, square_window(3, 2, 1)}, true);
   // Winograd's edges: padding wider than the window, ragged panels and strips, several blocks.
-  add_odd_shape({1, 1, 2, 16, 16, square_window(3, 1, 1)}, true);
+  add_odd_shape({1, 1, 2, 32, 32, square_window(3, 1, 1)}, true);
   add_odd_shape({3, 5, 6, 80, 112, {3, 3, 1, 1, 3, 0}}, true);
+  add_odd_shape({3, 9, 19, 32, 160, {3, 3, 1, 1, 2, 1}}, true);
   add_odd_shape({3, 21, 30, 16, 48, {3, 3, 1, 1, 1, 2}}, false);
   add_odd_shape({5, 1, 47, 16, 16, {1, 3, 1, 1, 0, 1}}, true);
 

@@ -7,6 +7,7 @@
 
 #include "kernels/conv/simd_geometry.h"
 #include "kernels/matmul/packing.h"
+#include "kernels/matmul/prefetcher.h"
 
 namespace paraph::matmul {
 namespace {
@@ -192,14 +193,25 @@ class Convolution : public Pass {
         for (int column = 0; column < across.count; ++column) {
           sources[gathered] = from + column * source_step;
           results[gathered] = to + column * result_step;
-          if (++gathered < batch) continue;
-          product.rows = std::exchange(gathered, 0);
-          multiplier_.multiply(product);
+          if (++gathered == batch) multiply(product, std::exchange(gathered, 0));
         }
       }
     }
-    product.rows = gathered;
-    if (gathered > 0) multiplier_.multiply(product);
+    if (gathered > 0) multiply(product, gathered);
+  }
+
+  // A short sum cannot hide its own writes, so it prefetches the pixels that follow.
+  void multiply(Product product, int pixels) const {
+    product.rows = pixels;
+    const int steps = product.outer.count * product.middle.count * product.inner.count;
+    const bool is_dense = product.result.rows[pixels - 1] - product.result.rows[0] <
+                          2 * pixels * panels_.columns * source_.value_bytes();
+    const Matrix following{result_.dtype,
+                           as<std::byte>(product.result.values) + product.result.rows[pixels - 1],
+                           pixels, product.columns, panels_.columns};
+    Prefetcher upcoming[]{{following, std::max(1, pixels * steps)}};
+    if (geometry_.is_folded && is_dense) product.upcoming = upcoming;
+    multiplier_.multiply(product);
   }
 
   Geometry geometry_;

@@ -5,6 +5,7 @@
 // slices' sums are added in order. Arithmetic bounds it, or memory where the input has one channel.
 #include "kernels/conv/simd_geometry.h"
 #include "kernels/matmul/packing.h"
+#include "kernels/matmul/prefetcher.h"
 
 namespace paraph::matmul {
 namespace {
@@ -80,6 +81,16 @@ class WeightGradient : public Pass {
     }
   }
 
+  // A block's dy lies in one run of memory for each value of a word.
+  Matrix dy_of(int block, int run) const {
+    const Share sheets = blocks_.images(block);
+    const Share rows = blocks_.rows(block);
+    const int height = geometry_.y.positions;
+    const int image = sheets.begin * multiplier_.values_per_word() + run * sheets.size();
+    return dy_.some_rows((image * height + rows.begin) * geometry_.x.positions,
+                         sheets.size() * rows.size() * geometry_.x.positions);
+  }
+
   void add_block(const Context& context, int block, Share panels, float* sums) const {
     const Axis &y = geometry_.y, &x = geometry_.x;
     const Share sheets = blocks_.images(block);
@@ -94,6 +105,9 @@ class WeightGradient : public Pass {
     make_sheets(x_, y.source_size, sheets, first_x_row, x_rows, x_words + geometry_.margin,
                 x_row_words);
 
+    const int64_t work = int64_t{sheets.size()} * rows.size() * x.positions * geometry_.taps() *
+                         geometry_.depth * panels.size();
+    Prefetcher upcoming[]{{dy_of(block + 1, 0), work}, {dy_of(block + 1, 1), work}};
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       make_sheets(dy_.some_columns(panels_.first(panel), panels_.width), y.positions * x.positions,
                   sheets, rows.begin * x.positions, rows.size() * x.positions, dy_words,
@@ -117,7 +131,8 @@ class WeightGradient : public Pass {
                        panels_.step_bytes()},
              .result = {.values = sums + first_sum(panel, tap),
                         .rows = {panels_.step_bytes()},
-                        .accumulate = true}});
+                        .accumulate = true},
+             .upcoming = std::span(upcoming, multiplier_.values_per_word())});
       }
     }
   }

@@ -97,14 +97,13 @@ class WinogradConvolution : public WinogradPass {
     winograd_.from_inputs(
         {windowed_, first_tile, tiles, 0, depth_, sources, source_stride_, depth_words_});
 
-    Prefetcher next_sources(rows_of(windowed_, first_tile + tiles, tiles), points * panels.size());
+    const int64_t work = int64_t{tiles} * depth_words_ * points * panels.size();
     // A single panel is written only at the end, so there is time to fetch this block's own rows.
-    Prefetcher results(rows_of(covered_, first_tile + (panels.size() > 1 ? tiles : 0), tiles),
-                       points * panels.size());
+    const int upcoming_results = first_tile + (panels.size() > 1 ? tiles : 0);
+    Prefetcher upcoming[]{{rows_of(windowed_, first_tile + tiles, tiles), work},
+                          {rows_of(covered_, upcoming_results, tiles), work}};
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       for (int point = 0; point < points; ++point) {
-        next_sources.fetch_portion();
-        results.fetch_portion();
         multiplier_.multiply(
             {.rows = tiles,
              .columns = panels_.columns_in(panel),
@@ -112,7 +111,8 @@ class WinogradConvolution : public WinogradPass {
              .left_rows = {depth_words_ * word_bytes},
              .right = weights_at(context, panel, point),
              .inner = {depth_words_, word_bytes, panels_.step_bytes()},
-             .result = {.values = sums + point * sum_stride_, .rows = {panels_.step_bytes()}}});
+             .result = {.values = sums + point * sum_stride_, .rows = {panels_.step_bytes()}},
+             .upcoming = upcoming});
       }
       const int first = panels_.first(panel);
       winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,

@@ -12,9 +12,10 @@ namespace paraph::matmul {
 class WinogradPass : public Pass {
  public:
   template <class Kernel>
-  static bool supports(const Kernel& conv, const Multiplier& /*multiplier*/) {
-    const auto fits = [](int channels) {
-      return channels % 16 == 0 && channels <= max_transform_channels;
+  static bool supports(const Kernel& conv, const Multiplier& multiplier) {
+    const auto fits = [&](int channels) {
+      return channels % (16 * multiplier.values_per_word()) == 0 &&
+             channels <= max_transform_channels;
     };
     const ConvWindow& window = conv.shape.window;
     return window.height == 3 && window.width == 3 && window.stride_y == 1 &&

@@ -17,7 +17,6 @@ class WinogradWeightGradient : public WinogradPass {
         filters_(conv.shape.filters),
         strips_(ceil_div(filters_, strip_filters)),
         block_tiles_(block_length(conv.shape) * multiplier.values_per_word()),
-        prefetches_sums_(has_large_weights(conv.shape)),
         groups_(std::min(strips_, ceil_div(threads_, ceil_div(tiles_, 4 * block_tiles_)))),
         slices_(std::min(threads_ / groups_, tiles_)),
         x_stride_(point_stride(multiplier.words_for(block_tiles_) * channels_.width)),
@@ -64,30 +63,28 @@ class WinogradWeightGradient : public WinogradPass {
           {windowed_, first_tile, tiles, channels_.first(panel), channels_.columns_in(panel),
            x_points + panel * points * x_stride_, x_stride_, channels_.width});
     }
-    const int products = strips.size() * channels_.count * points;
-    Prefetcher next_x(rows_of(windowed_, first_tile + tiles, tiles), products);
-    Prefetcher next_dy(rows_of(covered_, first_tile + tiles, tiles), products);
+    const int steps = multiplier_.words_for(tiles);
+    const int64_t work = int64_t{std::min(filters_, strips.size() * strip_filters)} * steps *
+                         channels_.count * points;
+    Prefetcher upcoming[]{{rows_of(windowed_, first_tile + tiles, tiles), work},
+                          {rows_of(covered_, first_tile + tiles, tiles), work}};
     for (int strip = strips.begin; strip < strips.end; ++strip) {
       const int filters = std::min(strip_filters, filters_ - strip * strip_filters);
       winograd_.from_output_gradients({covered_, first_tile, tiles, strip * strip_filters, filters,
                                        dy_points, dy_stride_, filters});
       for (int panel = 0; panel < channels_.count; ++panel) {
         for (int point = 0; point < points; ++point) {
-          next_x.fetch_portion();
-          next_dy.fetch_portion();
           Word* sums = sums_at(context, slice, strip, panel) + point * sum_stride_;
           multiplier_.multiply({.rows = filters,
                                 .columns = channels_.columns_in(panel),
                                 .left = dy_points + point * dy_stride_,
                                 .left_rows = {word_bytes},
                                 .right = x_points + (panel * points + point) * x_stride_,
-                                .inner = {multiplier_.words_for(tiles), filters * word_bytes,
-                                          channels_.step_bytes()},
+                                .inner = {steps, filters * word_bytes, channels_.step_bytes()},
                                 .result = {.values = sums,
                                            .rows = {channels_.step_bytes()},
                                            .accumulate = accumulate},
-                                .upcoming = {DType::f32, sums + sum_stride_,
-                                             prefetches_sums_ ? filters : 0, channels_.width}});
+                                .upcoming = upcoming});
         }
       }
     }
@@ -116,7 +113,6 @@ class WinogradWeightGradient : public WinogradPass {
   int filters_;
   int strips_;
   int block_tiles_;
-  bool prefetches_sums_;
   int groups_;
   int slices_;
   int64_t x_stride_;

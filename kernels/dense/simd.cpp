@@ -1,12 +1,28 @@
 // Dense layers on the CPU. The weights may be far larger than any cache, so each pass goes through
 // them once, a small block at a time, and prefetches the next block behind the arithmetic. Memory
 // bounds a few rows, and arithmetic bounds many.
+#include <numeric>
+
 #include "kernels/dense/dense.h"
 #include "kernels/matmul/packing.h"
 #include "kernels/matmul/pass.h"
+#include "kernels/matmul/prefetcher.h"
 
 namespace paraph::matmul {
 namespace {
+
+// A sum as turns of a few steps each, which gives the prefetchers their pace.
+struct Turns {
+  Loop middle;
+  Loop inner;
+
+  explicit Turns(const Loop& sum) : inner(sum) {
+    const int steps = std::gcd(sum.count, 32);
+    if (steps < 8) return;
+    inner.count = steps;
+    middle = {sum.count / steps, sum.left * steps, sum.right * steps};
+  }
+};
 
 // The weights are the left factor, read in place, so the product is y transposed. A thread takes a
 // slice of the inputs and a group of outputs; the slices' sums are then added in order.
@@ -63,12 +79,14 @@ class Forward : public Pass {
                       packed + panels_.first(panel) * chunk_words_, panels_.width);
     }
     const int64_t sums_stride = panels_.padded_columns();
-    const int upcoming_rows = ceil_div(block_outputs, panels_.count);
+    const int words = multiplier_.words_for(x.columns);
+    const Turns turns({words, word_bytes, panels_.step_bytes()});
     for (int block = blocks.begin; block < blocks.end; ++block) {
       const Matrix weight =
           as_left_factor(multiplier_, weight_block(chunk, block), widened_.of_this_thread(context));
-      const Matrix upcoming = block + 1 < blocks.end ? weight_block(chunk, block + 1)
-                                                     : weight_block(chunk + 1, blocks.begin);
+      Prefetcher upcoming[]{{block + 1 < blocks.end ? weight_block(chunk, block + 1)
+                                                    : weight_block(chunk + 1, blocks.begin),
+                             weight.rows * words * panels_.count}};
       for (int panel = 0; panel < panels_.count; ++panel) {
         multiplier_.multiply(
             {.rows = weight.rows,
@@ -76,11 +94,12 @@ class Forward : public Pass {
              .left = weight.values,
              .left_rows = {weight.stride * weight.value_bytes()},
              .right = packed + panels_.first(panel) * chunk_words_,
-             .inner = {multiplier_.words_for(x.columns), word_bytes, panels_.step_bytes()},
+             .middle = turns.middle,
+             .inner = turns.inner,
              .result = {.values = sums + block * block_outputs * sums_stride + panels_.first(panel),
                         .rows = {sums_stride * word_bytes},
                         .accumulate = accumulate},
-             .upcoming = upcoming.some_rows(panel * upcoming_rows, upcoming_rows)});
+             .upcoming = upcoming});
       }
     }
   }
@@ -169,10 +188,8 @@ class Backward : public Pass {
         dy_(dy),
         transposes_dy_(transposes_dy),
         right_(right),
-        result_dtype_(result_dtype),
-        result_(result),
-        rows_(transposes_dy ? dy.columns : dy.rows),
-        blocks_(ceil_div(rows_, block_rows)),
+        result_{result_dtype, result, transposes_dy ? dy.columns : dy.rows, right.columns},
+        blocks_(ceil_div(result_.rows, block_rows)),
         depth_(multiplier.words_for(right.rows)),
         panels_(multiplier, right.columns),
         strip_panels_(std::max(
@@ -190,38 +207,45 @@ class Backward : public Pass {
       pack_rows(multiplier_, right_.some_columns(panels_.first(first_panel + panel), panels_.width),
                 packed + panel * panel_words, panels_.width);
     }
-    const Matrix upcoming =
+    const Matrix next_strip =
         right_.some_columns(panels_.first(first_panel + panels), panels * panels_.width);
-    const int upcoming_rows = ceil_div(upcoming.rows, blocks_ * panels);
-    const int64_t value_bytes = size_of(result_dtype_);
+    Prefetcher upcoming[]{{next_strip, int64_t{result_.rows} * depth_ * panels}, {{}, 1}};
+    const Turns turns(
+        {depth_, (transposes_dy_ ? block_rows : 1) * word_bytes, panels_.step_bytes()});
     for (int block = 0; block < blocks_; ++block) {
       const int64_t row = block * block_rows;
       for (int panel = 0; panel < panels; ++panel) {
-        const int64_t first_value = row * right_.columns + panels_.first(first_panel + panel);
+        const Matrix result = result_at(block, first_panel + panel);
+        const bool is_last = panel + 1 == panels;
+        upcoming[1] = {
+            is_last ? result_at(block + 1, first_panel) : result_at(block, first_panel + panel + 1),
+            result.rows * depth_};
         multiplier_.multiply(
-            {.rows = std::min<int>(block_rows, rows_ - row),
-             .columns = panels_.columns_in(first_panel + panel),
+            {.rows = result.rows,
+             .columns = result.columns,
              .left =
                  transposes_dy_ ? as<std::byte>(packed_dy_.in(context) + row * depth_) : dy.at(row),
              .left_rows = {transposes_dy_ ? word_bytes : dy.stride * dy.value_bytes()},
              .right = packed + panel * panel_words,
-             .inner = {depth_, (transposes_dy_ ? block_rows : 1) * word_bytes,
-                       panels_.step_bytes()},
-             .result = {.dtype = result_dtype_,
-                        .values = as<std::byte>(result_) + first_value * value_bytes,
-                        .rows = {right_.columns * value_bytes}},
-             .upcoming =
-                 upcoming.some_rows((block * panels + panel) * upcoming_rows, upcoming_rows)});
+             .middle = turns.middle,
+             .inner = turns.inner,
+             .result = {result.dtype,
+                        const_cast<void*>(result.values),
+                        {result.stride * result.value_bytes()}},
+             .upcoming = upcoming});
       }
     }
+  }
+
+  Matrix result_at(int block, int panel) const {
+    return result_.some_rows(block * block_rows, block_rows)
+        .some_columns(panels_.first(panel), panels_.width);
   }
 
   Matrix dy_;
   bool transposes_dy_;
   Matrix right_;
-  DType result_dtype_;
-  void* result_;
-  int rows_;
+  Matrix result_;
   int blocks_;
   int depth_;
   Panels panels_;

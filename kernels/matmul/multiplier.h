@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "kernels/device/dtype.h"
 
@@ -68,6 +69,8 @@ struct Result {
   bool accumulate = false;
 };
 
+class Prefetcher;
+
 struct Product {
   int rows = 0;
   int columns = 0;  // of one panel
@@ -78,8 +81,8 @@ struct Product {
   Loop middle;
   Loop inner;
   Result result;
-  // What the caller reads next. It is prefetched a little before each tile, behind the arithmetic.
-  Matrix upcoming;
+  // What the caller needs next. They advance at each turn of the middle loop.
+  std::span<Prefetcher> upcoming;
 };
 
 struct Winograd;

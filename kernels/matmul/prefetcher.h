@@ -4,34 +4,41 @@
 
 namespace paraph::matmul {
 
-// Brings a matrix into L2 in portions, which the caller spreads among its arithmetic. All at once,
-// the requests would fill the queue of misses and stall like loads.
+// Brings a matrix into L2 at the pace of some products, so that memory and arithmetic overlap.
+// Many requests at once would overflow the queue of misses. Work counts rows times steps.
 class Prefetcher {
  public:
-  Prefetcher(const Matrix& matrix, int portions)
+  Prefetcher(const Matrix& matrix, int64_t total_work)
       : row_(matrix.at(0)),
         rows_left_(matrix.rows),
         row_bytes_(matrix.columns * matrix.value_bytes()),
         stride_bytes_(matrix.stride * matrix.value_bytes()),
-        portion_bytes_(ceil_div<int64_t>(rows_left_ * row_bytes_, portions)) {}
+        rate_(ceil_div(rows_left_ * ceil_div<int64_t>(row_bytes_, cache_line) * one_line,
+                       total_work)) {}
 
-  void fetch_portion() {
-    for (int64_t wanted = portion_bytes_; wanted > 0 && rows_left_ > 0;) {
-      const int64_t end = std::min(row_bytes_, offset_ + wanted);
-      wanted -= end - offset_;
-      for (; offset_ < end; offset_ += cache_line) __builtin_prefetch(row_ + offset_, 0, 2);
-      if (offset_ < row_bytes_) return;
-      offset_ = 0;
+  void advance(int64_t work) {
+    int64_t due = due_ + work * rate_;
+    int64_t offset = offset_;
+    for (; due >= one_line && rows_left_ > 0; due -= one_line) {
+      __builtin_prefetch(row_ + offset, 0, 2);
+      offset += cache_line;
+      if (offset < row_bytes_) continue;
+      offset = 0;
       if (--rows_left_ > 0) row_ += stride_bytes_;
     }
+    due_ = due;
+    offset_ = offset;
   }
 
  private:
+  static constexpr int64_t one_line = 1 << 20;  // in the fixed point of rate_ and due_
+
   const std::byte* row_;
   int rows_left_;
   int64_t row_bytes_;
   int64_t stride_bytes_;
-  int64_t portion_bytes_;
+  int64_t rate_;
+  int64_t due_ = 0;
   int64_t offset_ = 0;
 };
 

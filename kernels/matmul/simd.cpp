@@ -24,6 +24,8 @@ HWY_INLINE Floats multiply_add(Floats left, Floats right, Floats sums) {
 
 HWY_INLINE Floats to_words(Floats first, Floats /*second*/) { return first; }
 
+[[maybe_unused]] HWY_INLINE Floats half_of(Floats words, int /*half*/) { return words; }
+
 HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return hn::IfThenElse(hn::Lt(values, floor), floor, values);
 }

@@ -56,6 +56,10 @@ HWY_INLINE Floats to_words(Floats first, Floats second) {
   return (Floats)_mm512_permutexvar_epi16(interleave, (__m512i)_mm512_cvtne2ps_pbh(second, first));
 }
 
+HWY_INLINE Floats half_of(Floats words, int half) {
+  return (Floats)(half == 0 ? (__v16su)words << 16 : (__v16su)words & 0xffff0000);
+}
+
 // The maximum gives its second operand when that is a NaN.
 HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return _mm512_maskz_max_ps(first_lanes(lanes), floor, values);

@@ -4,6 +4,7 @@
 //   operand, vector_registers
 //   multiply_add(left, right, sums)   adds the dot product of each pair of words
 //   to_words(first, second)           `second` counts only where words are pairs
+//   half_of(words, half)              the inverse
 //   at_least(floor, values)           a NaN among the values stays
 //
 // A tile of 6 rows by 4 vectors does 24 multiply-adds on 10 loads, so arithmetic bounds it.
@@ -37,6 +38,7 @@ void multiply_tile(const Product& product, int first_row, float* to, int64_t to_
   const Loop &outer = product.outer, &middle = product.middle, &inner = product.inner;
   for (int outer_turn = 0; outer_turn < outer.count; ++outer_turn) {
     for (int middle_turn = 0; middle_turn < middle.count; ++middle_turn) {
+      for (Prefetcher& upcoming : product.upcoming) upcoming.advance(Rows * inner.count);
       int64_t left = outer_turn * outer.left + middle_turn * middle.left;
       const std::byte* right =
           as<std::byte>(product.right) + outer_turn * outer.right + middle_turn * middle.right;
@@ -109,11 +111,10 @@ void multiply(const Product& product) {
   const int tiles = ceil_div(product.rows, tile_rows_for(vectors));
   const int fewest_rows = product.rows / tiles;
   const int taller_tiles = product.rows % tiles;
-  Prefetcher upcoming(product.upcoming, tiles);
+
   for (int tile = 0, row = 0; tile < tiles; ++tile) {
     const int rows = fewest_rows + (tile < taller_tiles ? 1 : 0);
     const TileFunction multiply_rows = tile_functions[(vectors - 1) * max_tile_rows + rows - 1];
-    upcoming.fetch_portion();
     if (is_finished_in_registers) {
       const int64_t stride = result.rows.stride / word_bytes;
       multiply_rows(product, row, as<float>(result.values) + row * stride, stride);

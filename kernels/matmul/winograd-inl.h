@@ -132,36 +132,48 @@ class TileWalk {
   T* image_;
 };
 
-template <const auto& table, bool PairsTiles, class T>
+// What the two halves of a word are, where words are pairs.
+enum class Pairs { none, channels, tiles };
+
+template <const auto& table, Pairs pairs, class T>
 HWY_FLATTEN void to_points(const Transform transform) {
-  using Operand = std::conditional_t<operand == DType::bf16, bf16, float>;
   constexpr int size = table[0].size();
+  constexpr int channels_per_word = pairs == Pairs::channels ? 2 : 1;
   static constexpr T zeros[max_transform_channels]{};
   TileWalk<const T, size> walk(transform, zeros);
-  const T* pixels[size * size];
-  [[maybe_unused]] const T* partners[size * size];
+  const T* pixels[2][size * size];
   Word* points = transform.points;
   for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
-    walk.list_next(pixels);
-    if constexpr (PairsTiles) {
-      std::fill_n(partners, size * size, zeros);
-      if (++tile < transform.tiles) walk.list_next(partners);
-    }
-    for (int channel = 0; channel < transform.channels; channel += lanes) {
-      const auto read = [&](int pixel) { return load(pixels[pixel] + channel); };
-      if constexpr (PairsTiles) {
-        Floats firsts[table.size() * table.size()];
-        sandwich(table, read, [&](int point, Floats values) { firsts[point] = values; });
-        sandwich(
-            table, [&](int pixel) { return load(partners[pixel] + channel); },
-            [&](int point, Floats values) {
-              store(to_words(firsts[point], values),
-                    as<float>(points + point * transform.point_stride) + channel);
-            });
+    walk.list_next(pixels[0]);
+    if constexpr (pairs == Pairs::tiles) {
+      if (++tile < transform.tiles) {
+        walk.list_next(pixels[1]);
       } else {
-        sandwich(table, read, [&](int point, Floats values) {
-          store(values, as<Operand>(points + point * transform.point_stride) + channel);
-        });
+        std::fill_n(pixels[1], size * size, zeros);
+      }
+    }
+    for (int word = 0; word < transform.channels / channels_per_word; word += lanes) {
+      const auto read = [&](int half, int pixel) {
+        if constexpr (pairs == Pairs::channels) {
+          return half_of(load(as<float>(pixels[0][pixel]) + word), half);
+        } else {
+          return load(pixels[half][pixel] + word);
+        }
+      };
+      const auto write = [&](int point, Floats words) {
+        store(words, as<float>(points + point * transform.point_stride) + word);
+      };
+      if constexpr (pairs == Pairs::none) {
+        sandwich(
+            table, [&](int pixel) { return read(0, pixel); }, write);
+      } else {
+        Floats firsts[table.size() * table.size()];
+        sandwich(
+            table, [&](int pixel) { return read(0, pixel); },
+            [&](int point, Floats values) { firsts[point] = values; });
+        sandwich(
+            table, [&](int pixel) { return read(1, pixel); },
+            [&](int point, Floats values) { write(point, to_words(firsts[point], values)); });
       }
     }
   }
@@ -188,11 +200,11 @@ HWY_FLATTEN void from_points(const Transform transform) {
   }
 }
 
-template <const auto& table, bool SumsOverTiles>
+template <const auto& table, Pairs wanted>
 void to_points(const Transform& transform) {
-  constexpr bool pairs_tiles = SumsOverTiles && operand == DType::bf16;
-  if (transform.tiling.dtype == DType::bf16) return to_points<table, pairs_tiles, bf16>(transform);
-  to_points<table, pairs_tiles, float>(transform);
+  constexpr Pairs pairs = operand == DType::bf16 ? wanted : Pairs::none;
+  if (transform.tiling.dtype == DType::bf16) return to_points<table, pairs, bf16>(transform);
+  to_points<table, pairs, float>(transform);
 }
 
 void to_outputs(const Transform& transform) {
@@ -205,9 +217,9 @@ void to_weight_gradients(const Transform& transform) {
 }
 
 constexpr Winograd winograd{tile_size,
-                            to_points<input_table, false>,
-                            to_points<input_table, true>,
-                            to_points<weight_table, true>,
-                            to_points<output_gradient_table, true>,
+                            to_points<input_table, Pairs::channels>,
+                            to_points<input_table, Pairs::tiles>,
+                            to_points<weight_table, Pairs::tiles>,
+                            to_points<output_gradient_table, Pairs::tiles>,
                             to_outputs,
                             to_weight_gradients};
