@@ -22,7 +22,7 @@ set_source_files_properties(kernels/ptx_test.cu kernels/ptx_sm90_test.cu
   PROPERTIES COMPILE_DEFINITIONS PARAPH_FIXTURES="${fixtures}")
 paraph_test(engine_test engine paraph_engine)
 paraph_test(data_test models/data paraph_data)
-paraph_test(protocol_test models/evaluation paraph_protocol)
+paraph_test(protocol_test models/evaluation paraph_models)
 if(PARAPH_CUDA_MODE STREQUAL emulated)
   paraph_test(emulator_test emulator paraph_kernels)
   set(PARAPH_CUTLASS_INCLUDE_DIR "" CACHE PATH "CuTe's headers, to check the emulator's layouts")

@@ -7,6 +7,11 @@
 
 namespace paraph {
 
+std::map<std::string, std::string>& library_files() {
+  static std::map<std::string, std::string> files;
+  return files;
+}
+
 SharedLibrary::SharedLibrary(const std::string& file)
     : handle_(dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
   if (handle_ == nullptr) {

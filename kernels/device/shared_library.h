@@ -1,9 +1,13 @@
 // Libraries that are loaded when first needed, so that Paraph starts quickly and runs without them.
 #pragma once
 
+#include <map>
 #include <string>
 
 namespace paraph {
+
+// The files that this build may load, by the library's name.
+std::map<std::string, std::string>& library_files();
 
 // Stays loaded until the process ends. A missing file or function throws, and names itself.
 class SharedLibrary {

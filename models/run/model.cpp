@@ -1,0 +1,85 @@
+#include "models/run/model.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "engine/safetensors.h"
+#include "kernels/errors.h"
+#include "models/run/json_text.h"
+#include "models/run/run_folder.h"
+
+namespace paraph {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterNames, train, validation, test)
+
+namespace {
+
+using nlohmann::json;
+
+Model model_from(Safetensors content) {
+  const auto field = [&](const std::string& key) -> const std::string& {
+    const auto found = content.metadata.find(key);
+    if (found != content.metadata.end()) return found->second;
+    throw InputError(fmt::format("not a Paraph model: its metadata has no '{}'", key));
+  };
+  if (const int format = json::parse(field("paraph_format")); format != model_format) {
+    throw InputError(fmt::format("written in format {}, and this Paraph reads format {}: update it",
+                                 format, model_format));
+  }
+  Model model{
+      .embedder = {&network_named(field("network")), parse_preprocessing(field("preprocessing")),
+                   json::parse(field("unit_embeddings"))},
+      .weights = std::move(content.tensors),
+      .thresholds = json::parse(field("thresholds")),
+      .writers = json::parse(field("writers")),
+      .seen = json::parse(field("seen"))};
+  if (model.thresholds.empty()) throw InputError("it holds no threshold");
+  return model;
+}
+
+}  // namespace
+
+float Model::threshold_for(int references) const {
+  return std::ranges::min_element(thresholds, {},
+                                  [&](const auto& entry) {
+                                    return std::pair(std::abs(entry.first - references),
+                                                     -entry.first);
+                                  })
+      ->second;
+}
+
+Parameters Model::parameters_on(const Backend& backend) const {
+  Parameters parameters(backend.device, backend.precision);
+  declare_parameters(*embedder.network, parameters);
+  parameters.load(weights);
+  return parameters;
+}
+
+void save_model(const std::filesystem::path& file, const Model& model) {
+  const Embedder& embedder = model.embedder;
+  write_safetensors(file,
+                    {model.weights,
+                     {{"paraph_format", json_text(model_format)},
+                      {"network", std::string(embedder.network->name)},
+                      {"preprocessing", std::string(preprocessing_name(embedder.preprocessing))},
+                      {"unit_embeddings", json_text(embedder.unit_embeddings)},
+                      {"thresholds", json_text(model.thresholds)},
+                      {"writers", json_text(model.writers)},
+                      {"seen", json_text(model.seen)}}});
+}
+
+Model load_model(const std::filesystem::path& run) {
+  const std::filesystem::path file = is_directory(run) ? RunFiles(run).model : run;
+  Safetensors content = read_safetensors(file);
+  try {
+    return model_from(std::move(content));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  } catch (const json::exception&) {
+    throw InputError(fmt::format("{}: its metadata is damaged", file.string()));
+  }
+}
+
+}  // namespace paraph

@@ -1,0 +1,41 @@
+// model.safetensors: all that is needed to verify a signature.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/host_tensor.h"
+#include "models/nets/backend.h"
+#include "models/nets/network.h"
+
+namespace paraph {
+
+constexpr int model_format = 1;
+
+struct WriterNames {
+  std::vector<std::string> train;
+  std::vector<std::string> validation;
+  std::vector<std::string> test;
+};
+
+struct Model {
+  Embedder embedder;
+  NamedTensors weights;
+  std::map<int, float> thresholds;  // by number of references
+  WriterNames writers;
+  std::set<uint64_t> seen;  // the content hashes of all that it trained or validated on
+
+  // The one calibrated for the nearest number of references; of two, that for more.
+  float threshold_for(int references) const;
+  Parameters parameters_on(const Backend& backend) const;
+};
+
+void save_model(const std::filesystem::path& file, const Model& model);
+
+// From a run's folder or from the file itself. Throws an InputError with the cause.
+Model load_model(const std::filesystem::path& run);
+
+}  // namespace paraph

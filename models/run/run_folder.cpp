@@ -1,0 +1,55 @@
+#include "models/run/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "engine/atomic_file.h"
+#include "kernels/errors.h"
+#include "models/run/json_text.h"
+
+namespace paraph {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, test_samples)
+
+void save_record(const RunFiles& files, const RunRecord& record) {
+  write_atomically(files.record, {json_text(record, 2), "\n"});
+}
+
+RunRecord load_record(const RunFiles& files) {
+  std::ifstream file(files.record);
+  if (!file) throw InputError(fmt::format("{}: {}", files.record.string(), std::strerror(errno)));
+  try {
+    return nlohmann::json::parse(file);
+  } catch (const nlohmann::json::exception&) {
+    throw InputError(fmt::format("{}: damaged", files.record.string()));
+  }
+}
+
+RunLock::RunLock(const std::filesystem::path& folder) : folder_(folder) {
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: {}", folder.string(), cause));
+  };
+  std::error_code error;
+  made_folder_ = create_directories(folder, error);
+  if (error) throw refuse("cannot be made a folder: " + error.message());
+  if (access(folder.c_str(), W_OK) != 0) throw refuse(std::strerror(errno));
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor_ < 0) throw refuse(std::strerror(errno));
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw refuse("another trainer is using it");
+  }
+}
+
+RunLock::~RunLock() {
+  // This removes only an empty folder: one whose run was refused before it began.
+  if (made_folder_) rmdir(folder_.c_str());
+  close(descriptor_);
+}
+
+}  // namespace paraph

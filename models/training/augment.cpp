@@ -1,0 +1,60 @@
+#include "models/training/augment.h"
+
+#include <cmath>
+
+namespace paraph {
+namespace {
+
+float within(double limit, Random& random) {
+  return limit == 0 ? 0 : static_cast<float>(random.uniform(-limit, limit));
+}
+
+}  // namespace
+
+WriterAugmenter::Warp::Warp(const WarpLimits& limits, Random& random) {
+  const double angle = within(limits.rotation, random);
+  const double shear = within(limits.shear, random);
+  const double tall = std::exp(within(limits.stretch, random));
+  const double wide = std::exp(within(limits.stretch, random));
+  yy = tall * std::cos(angle);
+  yx = tall * std::sin(angle);
+  xy = wide * (shear - std::sin(angle));
+  xx = wide * std::cos(angle);
+  shift = {within(limits.shift, random), within(limits.shift, random)};
+  for (auto& row : bend) {
+    for (Point& node : row) node = {within(limits.bend, random), within(limits.bend, random)};
+  }
+}
+
+Point WriterAugmenter::Warp::operator()(Point point, int row, int column) const {
+  return {static_cast<float>(yy * point.y + yx * point.x) + shift.y + bend[row][column].y,
+          static_cast<float>(xy * point.y + xx * point.x) + shift.x + bend[row][column].x};
+}
+
+WriterAugmenter::WriterAugmenter(const Augmentation& augmentation, int height, int width,
+                                 Random& random)
+    : augmentation_(augmentation),
+      height_(height),
+      width_(width),
+      random_(random),
+      shared_(augmentation.writer, random),
+      mirror_{random.chance(augmentation.flip_chance) ? -1.0F : 1.0F,
+              random.chance(augmentation.mirror_chance) ? -1.0F : 1.0F} {}
+
+Placement WriterAugmenter::place(int image) {
+  Placement placement{image, std::exp(within(augmentation_.pen_change, random_)), 0};
+  const Warp own(augmentation_.image, random_);
+  const auto on_square = [](int node) { return 2.0F * node / (mesh_nodes - 1) - 1; };
+  const auto in_pixels = [](float place, int size) { return (place + 1) / 2 * (size - 1); };
+  for (int row = 0; row < mesh_nodes; ++row) {
+    for (int column = 0; column < mesh_nodes; ++column) {
+      const Point node{on_square(row), on_square(column)};
+      const Point source = shared_(own(node, row, column), row, column);
+      placement.mesh[row][column] = {in_pixels(source.y * mirror_.y, height_),
+                                     in_pixels(source.x * mirror_.x, width_)};
+    }
+  }
+  return placement;
+}
+
+}  // namespace paraph

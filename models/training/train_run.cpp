@@ -1,0 +1,180 @@
+#include "models/training/train_run.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <chrono>
+#include <utility>
+
+#include "engine/atomic_file.h"
+#include "kernels/errors.h"
+#include "models/run/run_folder.h"
+
+namespace paraph {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using IfPresent = TrainRequest::IfPresent;
+
+// Saving changes no result, so unlike validation it may go by the clock.
+constexpr auto time_between_saves = std::chrono::minutes(1);
+constexpr int progress_units = 10000;
+
+std::string fingerprint(const Corpus& corpus) {
+  std::vector<uint64_t> words;
+  for (const Sample& sample : corpus.samples) {
+    words.insert(words.end(), {sample.hash, static_cast<uint64_t>(sample.writer), sample.forged});
+  }
+  return fmt::format("{:016x}", XXH3_64bits(words.data(), words.size() * sizeof(uint64_t)));
+}
+
+RunRecord record_of(const TrainRequest& request, const Corpus& corpus, const Split& split) {
+  const Budget& budget = request.recipe.budget;
+  const Shares& shares = request.shares;
+  RunRecord record{
+      .settings = {{"model", std::string(request.network->name)},
+                   {"recipe", std::string(request.recipe.name)},
+                   {"split", fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test)},
+                   {"split-seed", std::to_string(request.split_seed)},
+                   {"seed", std::to_string(request.seed)},
+                   {"budget", budget.steps >= 0    ? fmt::format("{} steps", budget.steps)
+                              : budget.minutes > 0 ? fmt::format("{} minutes", budget.minutes)
+                                                   : fmt::format("{} epochs", budget.epochs)},
+                   {"data", fingerprint(corpus)}}};
+  for (const auto& root : request.data) record.data.push_back(absolute(root).lexically_normal());
+  for (const int writer : split.test) {
+    record.test_samples.push_back(corpus.samples[corpus.writers[writer].genuine[0]].hash);
+  }
+  return record;
+}
+
+void expect_same_settings(const RunFiles& files, const RunRecord& now) {
+  RunRecord before = load_record(files);
+  for (const auto& [name, value] : now.settings) {
+    if (before.settings[name] == value) continue;
+    throw InputError(fmt::format(
+        "{}: cannot resume with other {}: it was {}, and is now {}", files.folder.string(),
+        name == "data" ? "data" : "settings, " + name, before.settings[name], value));
+  }
+}
+
+std::string metrics_csv(const std::vector<Validation>& history) {
+  std::string text = "step,images,seconds,learning_rate,loss,validation_eer\n";
+  for (const Validation& row : history) {
+    text += fmt::format("{},{},{:.2f},{:.6g},{:.6g},{:.6g}\n", row.step, row.images, row.seconds,
+                        row.learning_rate, row.loss, row.eer);
+  }
+  return text;
+}
+
+// Puts a trainer's work in the folder. An older run stays whole until the first save.
+class RunWriter {
+ public:
+  RunWriter(RunFiles files, RunRecord record, bool continues)
+      : files_(std::move(files)), record_(std::move(record)), has_older_run_(!continues) {}
+
+  // The checkpoint goes first, since a model with none beside it stands for a finished run.
+  void save_for_resuming(Trainer& trainer) {
+    const Safetensors checkpoint = trainer.checkpoint();
+    claim_folder();
+    write_safetensors(files_.checkpoint, checkpoint);
+    save_results(trainer);
+  }
+
+  void save_results(const Trainer& trainer) {
+    if (trainer.history().empty()) return;
+    const Model model = trainer.best_model();
+    claim_folder();
+    write_atomically(files_.metrics, {metrics_csv(trainer.history())});
+    save_model(files_.model, model);
+  }
+
+  void finish(const Trainer& trainer) {
+    save_results(trainer);
+    remove(files_.checkpoint);
+  }
+
+ private:
+  // Files of two runs never stand side by side.
+  void claim_folder() {
+    if (std::exchange(has_older_run_, false)) {
+      for (const auto& file : {files_.model, files_.checkpoint, files_.metrics}) remove(file);
+    }
+    save_record(files_, record_);
+  }
+
+  RunFiles files_;
+  RunRecord record_;
+  bool has_older_run_;
+};
+
+// Returns whether the budget was spent.
+bool run_steps(Trainer& trainer, RunWriter& writer, const TrainObserver& observer) {
+  auto saved_at = Clock::now();
+  while (true) {
+    std::optional<Validation> validation;
+    try {
+      validation = trainer.advance();
+    } catch (const std::runtime_error&) {
+      writer.save_results(trainer);
+      throw;
+    }
+    if (validation && observer.validated) observer.validated(*validation);
+    if (observer.progress) {
+      observer.progress("training", std::llround(trainer.progress() * progress_units),
+                        progress_units);
+    }
+    if (trainer.is_finished()) return true;
+    const bool stops = observer.should_stop && observer.should_stop();
+    if (stops || Clock::now() - saved_at > time_between_saves) {
+      writer.save_for_resuming(trainer);
+      saved_at = Clock::now();
+    }
+    if (stops) return false;
+  }
+}
+
+}  // namespace
+
+TrainResult train_run(const TrainRequest& request, const Backend& backend,
+                      const TrainObserver& observer) {
+  const auto note = [&](const std::string& text) {
+    if (observer.note) observer.note(text);
+  };
+  const RunFiles files(request.out);
+  const RunLock lock(files.folder);
+  if (files.holds_a_run() && request.if_present == IfPresent::refuse) {
+    throw InputError(
+        fmt::format("{}: holds a run already; add --resume or --overwrite", files.folder.string()));
+  }
+
+  const Network& network = *request.network;
+  const Corpus corpus = load_corpus(request.data, request.recipe.preprocessing, network.height,
+                                    network.width, observer.progress);
+  const Split split = split_writers(corpus, request.shares, request.split_seed);
+  const RunRecord record = record_of(request, corpus, split);
+  const bool resumes = request.if_present == IfPresent::resume && files.holds_a_run();
+  if (resumes) expect_same_settings(files, record);
+
+  Trainer trainer(network, request.recipe, backend, corpus, split, request.seed);
+  for (const std::string& text : corpus.notes) note(text);
+  note(fmt::format("{} signatures; writers: {} to train, {} to validate, {} to test",
+                   corpus.samples.size(), split.train.size(), split.validation.size(),
+                   split.test.size()));
+  if (resumes && !exists(files.checkpoint)) {
+    note("the run is finished already");
+    return {true, {}};
+  }
+  if (resumes) {
+    trainer.restore(read_safetensors(files.checkpoint));
+    note(fmt::format("resuming after step {}", trainer.steps_done()));
+  }
+
+  if (observer.started) observer.started();
+  RunWriter writer(files, record, resumes);
+  const bool is_finished = run_steps(trainer, writer, observer);
+  if (is_finished) writer.finish(trainer);
+  return {is_finished, trainer.history()};
+}
+
+}  // namespace paraph

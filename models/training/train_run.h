@@ -1,0 +1,45 @@
+// From a corpus on disk to a run's folder.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "models/training/trainer.h"
+
+namespace paraph {
+
+struct TrainRequest {
+  enum class IfPresent { refuse, resume, overwrite };
+
+  std::vector<std::filesystem::path> data;
+  std::filesystem::path out;
+  const Network* network;
+  Recipe recipe;
+  Shares shares;
+  uint64_t split_seed = 0;
+  uint64_t seed = 0;
+  IfPresent if_present = IfPresent::refuse;
+};
+
+// Each may be empty.
+struct TrainObserver {
+  Progress progress;
+  std::function<void(const std::string&)> note;
+  // All input has been accepted.
+  std::function<void()> started;
+  std::function<void(const Validation&)> validated;
+  // Asked after each step. If it says yes, the run is saved for resuming.
+  std::function<bool()> should_stop;
+};
+
+struct TrainResult {
+  bool is_finished;
+  std::vector<Validation> history;
+};
+
+// Bad input is an InputError, thrown before anything in the folder has changed.
+TrainResult train_run(const TrainRequest& request, const Backend& backend,
+                      const TrainObserver& observer);
+
+}  // namespace paraph

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "models/nets/backend.h"
+#include "models/nets/image_feed.h"
+#include "models/nets/network.h"
+#include "models/training/sampler.h"
+
+namespace paraph {
+
+// One step from pixels to updated weights, planned once for the sizes of `like`.
+class TrainingStep {
+ public:
+  // The weights start from `seed`.
+  TrainingStep(const Network& network, const Recipe& recipe, const Backend& backend,
+               ImageBytes images, const Batch& like, uint64_t seed,
+               ImageFeed::Residence residence = ImageFeed::Residence::device_if_it_fits);
+
+  // Uploads what changes from step to step.
+  void prepare(const Batch& batch, int64_t step, double learning_rate);
+  // Does not wait for the device.
+  void run() { plan_.run(); }
+  // Of the last run. Waits for the device.
+  float loss() const { return plan_.read(0).at(0); }
+
+  Parameters& parameters() { return parameters_; }
+  const Optimizer& optimizer() const { return optimizer_; }
+  Plan& plan() { return plan_; }
+
+  // The graph before it was planned, for those who want its inner values.
+  const Tensor& input() const { return feed_.batch(); }
+  const Tensor& loss_graph() const { return loss_; }
+
+ private:
+  uint64_t seed_;
+  Parameters parameters_;
+  ImageFeed feed_;
+  Tensor pairs_;
+  Tensor counter_;
+  Tensor loss_;
+  Optimizer optimizer_;
+  Plan plan_;
+};
+
+}  // namespace paraph
