@@ -1,0 +1,90 @@
+#include "apps/backend_flags.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "kernels/errors.h"
+
+namespace paraph {
+namespace {
+
+Device& named_device(const std::string& name) {
+  if (name == "cpu") return cpu_device();
+  if (name == "cuda") return cuda_device();
+  constexpr std::string_view numbered = "cuda:";
+  if (name.starts_with(numbered)) {
+    int index = 0;
+    const char* end = name.data() + name.size();
+    const auto [stop, error] = std::from_chars(name.data() + numbered.size(), end, index);
+    if (error == std::errc{} && stop == end) return cuda_device(index);
+  }
+  throw InputError("expected auto, cpu, cuda or cuda:N");
+}
+
+}  // namespace
+
+void add_threads_flag(CLI::App& app) {
+  static int64_t threads = 0;
+  add_count(app, "--threads", threads, "CPU threads (default: one a core)", 1, 1024);
+  app.final_callback([] {
+    if (threads > 0) set_cpu_threads(static_cast<int>(threads));
+  });
+}
+
+DeviceFlags::DeviceFlags(CLI::App& app) {
+  app.add_option("--device", device_, "auto, cpu, cuda or cuda:N")->capture_default_str();
+  add_threads_flag(app);
+}
+
+Device& DeviceFlags::device(std::string* reason) const {
+  try {
+    if (!is_auto()) return named_device(device_);
+    Device& gpu = cuda_device();
+    if (gpu.info().is_emulated) throw InputError("this build's GPU is emulated");
+    return gpu;
+  } catch (const InputError& error) {
+    if (!is_auto()) throw InputError(fmt::format("--device {}: {}", device_, error.what()));
+    if (reason != nullptr) *reason = error.what();
+    return cpu_device();
+  }
+}
+
+BackendFlags::BackendFlags(CLI::App& app) : device_(app) {
+  app.add_option("--precision", precision_, "auto takes bf16 where the hardware has it")
+      ->check(CLI::IsMember({"auto", "bf16", "f32"}))
+      ->capture_default_str();
+  app.add_option("--variant", variants_, "Use another kernel, such as conv=cudnn or all=plain")
+      ->type_name("OP=NAME")
+      ->allow_extra_args(false);
+  app.add_flag("--no-fuse", no_fuse_, "Run every op as a kernel of its own");
+}
+
+Backend BackendFlags::backend(Job job) const {
+  PlanOptions plan{.fuse = !no_fuse_};
+  for (const std::string& request : variants_) {
+    try {
+      const size_t equals = request.find('=');
+      if (equals == std::string::npos) throw InputError("expected OP=NAME");
+      plan.variants.request(request.substr(0, equals), request.substr(equals + 1));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--variant {}: {}", request, error.what()));
+    }
+  }
+  Device& device = job == Job::small && device_.is_auto() ? cpu_device() : device_.device();
+  const DType precision = precision_ == "auto"   ? fastest_precision(device)
+                          : precision_ == "bf16" ? DType::bf16
+                                                 : DType::f32;
+  return {device, precision, plan};
+}
+
+std::string BackendFlags::describe(const Backend& backend) const {
+  const DeviceInfo& info = backend.device.info();
+  if (info.is_cuda) return fmt::format("on {} in {}", info.name, name_of(backend.precision));
+  std::string reason;
+  device_.device(&reason);
+  return fmt::format("on the CPU in {}, {} thread{}{}", name_of(backend.precision), cpu_threads(),
+                     cpu_threads() == 1 ? "" : "s", reason.empty() ? "" : " (" + reason + ")");
+}
+
+}  // namespace paraph

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "apps/command.h"
+#include "models/nets/backend.h"
+
+namespace paraph {
+
+// --threads, which takes effect as it is parsed.
+void add_threads_flag(CLI::App& app);
+
+// --device and --threads.
+class DeviceFlags {
+ public:
+  explicit DeviceFlags(CLI::App& app);
+
+  bool is_auto() const { return device_ == "auto"; }
+  // `auto` takes a GPU if there is one, and otherwise says why not in `reason`.
+  Device& device(std::string* reason = nullptr) const;
+
+ private:
+  std::string device_ = "auto";
+};
+
+// Those, and --precision, --variant and --no-fuse.
+class BackendFlags {
+ public:
+  enum class Job { large, small };  // a small one ends on the CPU before a GPU has started
+
+  explicit BackendFlags(CLI::App& app);
+
+  Backend backend(Job job = Job::large) const;
+  // Such as "on the CPU (2 threads) in bf16", with the reason if `auto` had no choice.
+  std::string describe(const Backend& backend) const;
+
+ private:
+  DeviceFlags device_;
+  std::string precision_ = "auto";
+  std::vector<std::string> variants_;
+  bool no_fuse_ = false;
+};
+
+}  // namespace paraph

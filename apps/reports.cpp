@@ -1,0 +1,72 @@
+#include "apps/reports.h"
+
+#include <fmt/core.h>
+
+#include "apps/terminal.h"
+
+namespace paraph {
+namespace {
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+void print_skilled(const Evaluation& evaluation) {
+  const auto& [separation, counts] = evaluation.skilled.value();
+  const auto& interval = evaluation.eer_interval;
+  fmt::print("\nSkilled forgeries\n  EER        {}{}\n  AUC        {:.3f}\n",
+             percent(separation.eer),
+             interval ? fmt::format("  (95% interval over writers: {} to {})",
+                                    percent(interval->low), percent(interval->high))
+                      : "",
+             separation.auc);
+  fmt::print("  accuracy   {}  (FAR {}, FRR {})\n", percent(counts.accuracy()),
+             percent(counts.far()), percent(counts.frr()));
+  fmt::print("  precision  {}, recall {}, specificity {}, F1 {}\n", percent(counts.precision()),
+             percent(counts.recall()), percent(counts.specificity()), percent(counts.f1()));
+  fmt::print("  {:<9}{:>10}{:>10}\n", "", "accepted", "rejected");
+  fmt::print("  {:<9}{:>10}{:>10}\n", "genuine", counts.genuine_accepted, counts.genuine_rejected);
+  fmt::print("  {:<9}{:>10}{:>10}\n", "forged", counts.forged_accepted, counts.forged_rejected);
+  fmt::print("  accuracy at the best threshold for the test set: {}\n",
+             percent(evaluation.accuracy_at_best_test_threshold.value()));
+}
+
+}  // namespace
+
+TrainObserver training_display() {
+  return {
+      .progress = progress_display(), .note = print_note, .validated = [](const Validation& row) {
+        print_note(fmt::format("step {:>6}  {:>7}  loss {:.4f}  validation EER {}", row.step,
+                               clock_text(row.seconds), row.loss, percent(row.eer)));
+      }};
+}
+
+void print_evaluation(const Evaluation& evaluation, const Protocol& protocol) {
+  const Trial& trial = evaluation.trial;
+  fmt::print("Unseen writers: {}. References: {}. Threshold: {:.4f}, set on validation writers.\n",
+             evaluation.writers.test.size() - trial.writers_left_out, protocol.references,
+             evaluation.threshold);
+  if (evaluation.writers_seen > 0) {
+    fmt::print("Writers left out because the run has seen them: {}.\n", evaluation.writers_seen);
+  }
+  if (trial.writers_left_out > 0) {
+    fmt::print("Writers left out for too few signatures: {}.\n", trial.writers_left_out);
+  }
+  if (evaluation.skilled) {
+    print_skilled(evaluation);
+  } else {
+    fmt::print("\nThese writers have no skilled forgeries.\n");
+  }
+  if (const auto& random = evaluation.random) {
+    fmt::print("\nRandom forgeries\n  EER        {}\n  FAR        {}\n",
+               percent(random->separation.eer), percent(random->at_threshold.far()));
+  }
+}
+
+void print_verdicts(const Verification& verification) {
+  for (const Verdict& verdict : verification.verdicts) {
+    fmt::print("{:<8} {:.4f} {:<2} {:.4f}  {}\n", verdict_name(verdict), verdict.distance,
+               verdict.is_genuine ? "<=" : ">", verification.threshold,
+               printable(verdict.query.string()));
+  }
+}
+
+}  // namespace paraph

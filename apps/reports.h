@@ -1,0 +1,20 @@
+// Results as text, for the commands that share them.
+#pragma once
+
+#include "models/evaluation/evaluate.h"
+#include "models/evaluation/verify.h"
+#include "models/training/train_run.h"
+
+namespace paraph {
+
+// Shows progress, notes and a line a validation.
+TrainObserver training_display();
+
+void print_evaluation(const Evaluation& evaluation, const Protocol& protocol);
+void print_verdicts(const Verification& verification);
+
+inline const char* verdict_name(const Verdict& verdict) {
+  return verdict.is_genuine ? "genuine" : "forged";
+}
+
+}  // namespace paraph

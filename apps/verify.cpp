@@ -1,0 +1,59 @@
+#include "apps/backend_flags.h"
+#include "apps/json_output.h"
+#include "apps/reports.h"
+#include "apps/terminal.h"
+
+namespace paraph {
+namespace {
+
+// The CPU encodes about this many scans in the time that a GPU takes to start.
+constexpr size_t small_job_files = 500;
+
+json json_of(const Verification& verification) {
+  json results = json::array();
+  for (const Verdict& verdict : verification.verdicts) {
+    results.push_back({{"query", verdict.query.string()},
+                       {"distance", verdict.distance},
+                       {"verdict", verdict_name(verdict)}});
+  }
+  return {
+      {"threshold", verification.threshold}, {"results", results}, {"errors", verification.errors}};
+}
+
+class Verify {
+ public:
+  explicit Verify(CLI::App& app) : backend_(app) {
+    app.description("Judge signatures against a writer's genuine ones");
+    app.add_option("run", run_, "A run's folder or its model file")->type_name("RUN")->required();
+    app.add_option("--reference", references_, "Genuine signatures")->type_name("FILE")->required();
+    app.add_option("--query", queries_, "Signatures to judge")->type_name("FILE")->required();
+    add_json_flag(app, as_json_);
+  }
+
+  Exit run() const {
+    using Job = BackendFlags::Job;
+    const bool is_small = references_.size() + queries_.size() < small_job_files;
+    const Backend backend = backend_.backend(is_small ? Job::small : Job::large);
+    const Verification verification =
+        verify(load_model(run_), {references_.begin(), references_.end()},
+               {queries_.begin(), queries_.end()}, backend, progress_display());
+    for (const std::string& error : verification.errors) print_error(error);
+    as_json_ ? print_json(json_of(verification)) : print_verdicts(verification);
+    if (!verification.errors.empty()) return Exit::bad_input;
+    return std::ranges::all_of(verification.verdicts, &Verdict::is_genuine) ? Exit::done
+                                                                            : Exit::rejected;
+  }
+
+ private:
+  BackendFlags backend_;
+  std::string run_;
+  std::vector<std::string> references_;
+  std::vector<std::string> queries_;
+  bool as_json_ = false;
+};
+
+}  // namespace
+
+Action verify_command(CLI::App& app) { return action_of<Verify>(app); }
+
+}  // namespace paraph
