@@ -7,15 +7,14 @@ namespace paraph {
 namespace {
 
 // `images` of zero takes the batch size from the caller, and marks a network's shape.
-void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
-  const CaseLabel name{label, given.images == 0};
-  const auto sized = [given](const Operands& operands) {
-    ConvShape shape = given;
-    if (shape.images == 0) shape.images = operands.images();
-    return shape;
-  };
+ConvShape sized(ConvShape shape, const Operands& operands) {
+  if (shape.images == 0) shape.images = operands.images();
+  return shape;
+}
+
+void add_forward_case(const CaseLabel& name, ConvShape given, bool fused) {
   add_case(name, [=](Operands& operands) {
-    const ConvShape shape = sized(operands);
+    const ConvShape shape = sized(given, operands);
     return ConvForward{.dtype = operands.dtype(),
                        .shape = shape,
                        .relu = fused,
@@ -24,8 +23,15 @@ void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
                        .bias = fused ? operands.wide_input(shape.filters) : nullptr,
                        .y = operands.output("y", shape.out_count())};
   });
+}
+
+void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
+  const CaseLabel name{label, given.images == 0};
+  add_forward_case(name, given, fused);
+  // cuDNN's bias and ReLU are a second launch, so it is also timed without them.
+  if (name.is_network_shape && fused) add_forward_case({label + " bare", true}, given, false);
   add_case(name, [=](Operands& operands) {
-    const ConvShape shape = sized(operands);
+    const ConvShape shape = sized(given, operands);
     return ConvBackwardWeights{.dtype = operands.dtype(),
                                .shape = shape,
                                .x = operands.input(shape.in_count()),
@@ -35,7 +41,7 @@ void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
   // No network takes the gradient of its input image.
   if (name.is_network_shape && given.channels == 1) return;
   add_case(name, [=](Operands& operands) {
-    const ConvShape shape = sized(operands);
+    const ConvShape shape = sized(given, operands);
     return ConvBackwardData{.dtype = operands.dtype(),
                             .shape = shape,
                             .dy = operands.input(shape.out_count()),
@@ -73,6 +79,15 @@ const CaseRegistration registration([] {
   add_odd_shape({3, 9, 19, 32, 160, {3, 3, 1, 1, 2, 1}}, true);
   add_odd_shape({3, 21, 30, 16, 48, {3, 3, 1, 1, 1, 2}}, false);
   add_odd_shape({5, 1, 47, 16, 16, {1, 3, 1, 1, 0, 1}}, true);
+  // Several tiles a block and several steps a split on the emulator's four multiprocessors: rings
+  // that wrap, weights that stay in shared memory and weights that do not.
+  add_odd_shape({5, 17, 19, 32, 24, square_window(3, 1, 1)}, true);
+  add_odd_shape({9, 9, 8, 136, 136, {2, 2, 1, 1, 1, 0}}, true);
+  add_odd_shape({3, 23, 21, 120, 256, square_window(1)}, false);
+  // Windows that lie wholly in the padding, a line wider than a tile, and one wider than a patch.
+  add_odd_shape({7, 5, 6, 64, 72, square_window(2, 1, 3)}, true);
+  add_odd_shape({1, 3, 400, 64, 8, square_window(3, 1, 1)}, false);
+  add_odd_shape({1, 3, 1500, 8, 8, square_window(3)}, false);
 
   Random random(1);
   const auto pick = [&](const std::vector<int>& values) {

@@ -18,7 +18,7 @@ __global__ void __launch_bounds__(32 * warps) add_up_kernel(PartialSums partial,
   if (own < partial.count) {
 #pragma unroll 8
     for (int split = threadIdx.x / 32; split < partial.splits; split += warps) {
-      const float4 term = *reinterpret_cast<const float4*>(&partial.at(split, 0, own));
+      const float4 term = *reinterpret_cast<const float4*>(partial.of_split(split) + own);
       sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
     }
   }

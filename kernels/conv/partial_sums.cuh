@@ -23,9 +23,11 @@ struct PartialSums {
 
   size_t bytes() const { return sizeof(float) * splits * pitch; }
 
+  PARAPH_HD float* of_split(int split) const { return data + int64_t{split} * pitch; }
+
   // `entry` counts taps and channels.
   PARAPH_HD float& at(int split, int filter, int entry) const {
-    return data[int64_t{split} * pitch + (filter * filter_size + entry)];
+    return of_split(split)[filter * filter_size + entry];
   }
 };
 

@@ -228,6 +228,11 @@ __device__ inline void wgmma_wait(Sums&... sums) {
                   "{" PARAPH_NAMES_##count "}, " descriptors ", keep, 1, 1, " majors ";\n}" \
                   : PARAPH_SUMS_##count(0)                                               \
                   : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int(a_major)), "n"(int(b_major)))
+#define PARAPH_WGMMA_REGISTERS(n, count, operands, major)                        \
+  PARAPH_SM90_ASM("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32.bf16.bf16 "    \
+                  "{" PARAPH_NAMES_##count "}, " operands ", 1, 1, 1, " major ";" \
+                  : PARAPH_SUMS_##count(0)                                       \
+                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(int(b_major)))
 // clang-format on
 
 // Starts sum (64 x N, f32) += a (64 x 16) * b (16 x N) on four warps, from two wgmma_descriptor()s
@@ -246,6 +251,29 @@ __device__ inline void wgmma_m64k16(float (&sum)[count], uint64_t a, uint64_t b,
     static_assert(count == 128, "N is 32, 64, 128 or 256");
     PARAPH_WGMMA(256, 128, "%128, %129", "%130", "%131, %132");
   }
+}
+
+// The same with `a` in registers: each warp holds 16 rows, as for mma_m16n8k16. A wgmma_fence comes
+// between writing them and this, and they may not be written again until it has been waited for.
+template <Major b_major, int count>
+__device__ inline void wgmma_m64k16(float (&sum)[count], const uint32_t (&a)[4], uint64_t b) {
+  if constexpr (count == 16) {
+    PARAPH_WGMMA_REGISTERS(32, 16, "{%16, %17, %18, %19}, %20", "%21");
+  } else if constexpr (count == 32) {
+    PARAPH_WGMMA_REGISTERS(64, 32, "{%32, %33, %34, %35}, %36", "%37");
+  } else if constexpr (count == 64) {
+    PARAPH_WGMMA_REGISTERS(128, 64, "{%64, %65, %66, %67}, %68", "%69");
+  } else {
+    static_assert(count == 128, "N is 32, 64, 128 or 256");
+    PARAPH_WGMMA_REGISTERS(256, 128, "{%128, %129, %130, %131}, %132", "%133");
+  }
+}
+
+// pack_bf16x2 after a ReLU, in the same one instruction. A NaN stays a NaN.
+__device__ inline uint32_t pack_rectified_bf16x2(float low, float high) {
+  uint32_t packed = 0;
+  PARAPH_SM90_ASM("cvt.rn.relu.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(high), "f"(low));
+  return packed;
 }
 
 }  // namespace paraph

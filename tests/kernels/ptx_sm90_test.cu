@@ -215,6 +215,40 @@ TEST_F(PtxSm90, Wgmma) {
   fixture.check();
 }
 
+// Writes the sums, then each pair of them rectified and packed.
+template <int n, Major b_major>
+__global__ void multiply_from_registers(const bf16* in, uint32_t* out) {
+  fill_shared(in, operand_bytes);
+  const uint4 own = shared_memory<uint4>()[threadIdx.x];
+  const uint32_t a[4] = {own.x, own.y, own.z, own.w};
+  const uint64_t b =
+      wgmma_descriptor(shared_address(shared_memory<char>() + 4096), Swizzle::bytes128, 1024, 2048);
+  float sum[n / 2] = {};
+  wgmma_fence(sum);
+  wgmma_m64k16<b_major>(sum, a, b);
+  wgmma_commit();
+  wgmma_wait<0>(sum);
+  out += threadIdx.x * n;
+#pragma unroll
+  for (int index = 0; index < n / 2; ++index) {
+    out[index] = __float_as_uint(sum[index]);
+    out[n / 2 + index] = pack_rectified_bf16x2(sum[index], sum[index ^ 1]);
+  }
+}
+
+TEST_F(PtxSm90, WgmmaFromRegisters) {
+  const DeviceArray in(seeded_values(operand_bytes / 2, 9));
+  const DeviceArray<uint32_t> out(threads * 128);
+  Fixture fixture;
+  run_kernel(multiply_from_registers<128, Major::k>, {1, threads, operand_bytes}, in.data(),
+             out.data());
+  fixture.add("n128, k", out);
+  run_kernel(multiply_from_registers<128, Major::mn>, {1, threads, operand_bytes}, in.data(),
+             out.data());
+  fixture.add("n128, mn", out);
+  fixture.check();
+}
+
 // One warpgroup hands numbers to another through one slot, then tells it that all are sent.
 __global__ void __launch_bounds__(2 * threads, 2) hand_over(int* out) {
   auto* full = shared_memory<uint64_t>();

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/device/swizzle.h"
+#include "tools/emulator/ptx.h"
 
 namespace paraph {
 namespace emulator {
@@ -28,7 +29,8 @@ struct Wgmma {
 };
 
 void fence_wgmma();
-void start_wgmma(const Wgmma& wgmma, float* sum);
+// With a `fragment`, that is the thread's part of a, and the descriptor is not used.
+void start_wgmma(const Wgmma& wgmma, float* sum, const uint32_t* fragment = nullptr);
 void wait_for_wgmma(int pending_groups);
 
 }  // namespace emulator
@@ -76,6 +78,9 @@ void setmaxnreg_increase() {
 void stmatrix_x4(void* row, const uint32_t (&in)[4]);
 void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]);
 
+template <class Sums>
+void pin_registers(Sums&) {}
+
 template <class... Sums>
 void wgmma_fence(Sums&...) {
   emulator::fence_wgmma();
@@ -92,6 +97,16 @@ template <Major a_major = Major::k, Major b_major = Major::k, int count>
 void wgmma_m64k16(float (&sum)[count], uint64_t a, uint64_t b, bool accumulate = true) {
   static_assert(count == 16 || count == 32 || count == 64 || count == 128);
   emulator::start_wgmma({2 * count, a, b, a_major, b_major, accumulate}, sum);
+}
+
+template <Major b_major, int count>
+void wgmma_m64k16(float (&sum)[count], const uint32_t (&a)[4], uint64_t b) {
+  static_assert(count == 16 || count == 32 || count == 64 || count == 128);
+  emulator::start_wgmma({2 * count, 0, b, Major::k, b_major, true}, sum, a);
+}
+
+inline uint32_t pack_rectified_bf16x2(float low, float high) {
+  return pack_bf16x2(low <= 0 ? 0 : low, high <= 0 ? 0 : high);
 }
 
 }  // namespace paraph

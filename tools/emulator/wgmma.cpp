@@ -58,11 +58,16 @@ struct Multiply {
   Wgmma wgmma;
   int started_by = 0;
   std::array<float*, warpgroup_size> sums;
+  std::array<const uint32_t*, warpgroup_size> fragments;
 
   void execute() const {
     static float a[depth][64];
     static float b[depth][256];
-    read_operand(wgmma.a, wgmma.a_major, 64, a);
+    if (fragments[0] != nullptr) {
+      read_fragments(a);
+    } else {
+      read_operand(wgmma.a, wgmma.a_major, 64, a);
+    }
     read_operand(wgmma.b, wgmma.b_major, wgmma.n, b);
     for (int row = 0; row < 64; ++row) {
       for (int first = 0; first < wgmma.n; first += 32) {
@@ -73,6 +78,18 @@ struct Multiply {
             products[column] += a[k][row] * b[k][first + column];
         }
         add_to_row(row, first, products);
+      }
+    }
+  }
+
+  // Registers too are read this late, so a kernel that reuses them early gets wrong sums.
+  void read_fragments(float (&a)[depth][64]) const {
+    for (int thread = 0; thread < warpgroup_size; ++thread) {
+      bf16 values[8];
+      std::memcpy(values, fragments[thread], sizeof(values));
+      for (int index = 0; index < 8; ++index) {
+        const int row = thread / 32 * 16 + thread % 32 / 4 + index / 2 % 2 * 8;
+        a[index / 4 * 8 + thread % 4 * 2 + index % 2][row] = values[index];
       }
     }
   }
@@ -146,7 +163,7 @@ void emulator::fence_wgmma() {
   own_member().has_fenced = true;
 }
 
-void emulator::start_wgmma(const Wgmma& wgmma, float* sum) {
+void emulator::start_wgmma(const Wgmma& wgmma, float* sum, const uint32_t* fragment) {
   start_async_operation("wgmma");
   Warpgroup& group = own_warpgroup();
   Member& member = own_member();
@@ -157,6 +174,7 @@ void emulator::start_wgmma(const Wgmma& wgmma, float* sum) {
     fault(cudaErrorLaunchFailure, "the threads of a warpgroup start different wgmmas");
   }
   multiply.sums[current->rank % warpgroup_size] = sum;
+  multiply.fragments[current->rank % warpgroup_size] = fragment;
   member.unfinished.add(member.started++);
   if (++multiply.started_by == warpgroup_size) wake_all(group.waiting);
 }
