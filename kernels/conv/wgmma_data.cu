@@ -299,9 +299,10 @@ bool try_tile(const Problem& problem, const DeviceInfo& device, Use use) {
 struct ByShape {
   template <int chunk, class Use>
   static bool with_chunk(const Problem& problem, const DeviceInfo& device, Use use) {
-    return (problem.columns > 64 && try_tile<WgmmaTile<2, 2, 128, chunk>>(problem, device, use)) ||
-           (problem.columns > 32 && try_tile<WgmmaTile<2, 2, 64, chunk>>(problem, device, use)) ||
-           try_tile<WgmmaTile<2, 2, 32, chunk>>(problem, device, use);
+    using Medium = WgmmaTile<4, chunk == 32 ? 2 : 1, 64, chunk>;
+    return (problem.columns > 64 && try_tile<WgmmaTile<4, 1, 128, chunk>>(problem, device, use)) ||
+           (problem.columns > 32 && try_tile<Medium>(problem, device, use)) ||
+           try_tile<WgmmaTile<3, 2, 32, chunk>>(problem, device, use);
   }
 
   template <class Use>
@@ -316,7 +317,6 @@ template <class Kernel, Major major, class Choice = ByShape>
 Variant<Kernel> wgmma_variant(std::string_view name = "wgmma") {
   return {.name = name,
           .rung = Rung::wgmma,
-          .only_on_request = true,
           .supports =
               [](const Kernel& conv, const DeviceInfo& device) {
                 // The phases of a strided data gradient interleave, which TMA cannot store.

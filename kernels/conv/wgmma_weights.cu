@@ -230,7 +230,6 @@ template <class Choice = ByShape>
 Variant<ConvBackwardWeights> wgmma_variant(std::string_view name = "wgmma") {
   return {.name = name,
           .rung = Rung::wgmma,
-          .only_on_request = true,
           .supports =
               [](const ConvBackwardWeights& conv, const DeviceInfo& device) {
                 return moves_in_chunks(conv.shape, conv.dtype) &&
