@@ -57,7 +57,7 @@ class Fixture {
     const auto program = std::filesystem::read_symlink("/proc/self/exe");
     std::ifstream recorded(program.parent_path() / PARAPH_FIXTURES / file);
     std::string card;
-    if (!std::getline(recorded, card)) GTEST_SKIP() << "no fixture " << file;
+    ASSERT_TRUE(std::getline(recorded, card)) << "no fixture " << file;
     for (const std::string& line : lines_) {
       std::string expected;
       std::getline(recorded, expected);
