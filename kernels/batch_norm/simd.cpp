@@ -15,11 +15,12 @@ void statistics(const BatchNormStatistics& op, const Context& context) {
   const PerChannel<T, Shift> from_pivot(tables, [&](int channel) { return Shift{-x[channel]}; });
   const ChannelSums<T> sums(tables);
   const ChannelSums<T> squares(tables);
-  const auto terms = [=](Place place) {
+  const auto add_terms = [=](Place place, const auto& sum, const auto& square) {
     const Pack<T> offset = from_pivot[place.column](load_pack(x + place.at, place.count));
-    return std::array{offset, offset * offset};
+    sum.add(place, offset);
+    square.add(place, offset * offset);
   };
-  for_each_pack<T>(op.shape, terms, sums, squares);
+  for_each_pack<T>(op.shape, add_terms, sums, squares);
   for (int channel = 0; channel < op.shape.channels; ++channel) {
     op.moments.store<float>(channel, op.shape.rows, x[channel], sums.total(channel),
                             squares.total(channel));
@@ -47,12 +48,13 @@ void backward_weights(const BatchNormBackwardWeights& op, const Context& context
       tables, [&](int channel) { return Shift{-as<float>(op.mean)[channel]}; });
   const ChannelSums<T> sums(tables);
   const ChannelSums<T> centred_sums(tables);
-  const auto terms = [=](Place place) {
+  const auto add_terms = [=](Place place, const auto& sum, const auto& centred_sum) {
     const Pack<T> gradient = load_pack(dy + place.at, place.count);
-    return std::array{gradient,
-                      gradient * centre[place.column](load_pack(x + place.at, place.count))};
+    const Pack<T> centred = centre[place.column](load_pack(x + place.at, place.count));
+    sum.add(place, gradient);
+    centred_sum.add(place, gradient * centred);
   };
-  for_each_pack<T>(op.shape, terms, sums, centred_sums);
+  for_each_pack<T>(op.shape, add_terms, sums, centred_sums);
   for (int channel = 0; channel < op.shape.channels; ++channel) {
     op.store<float>(channel, sums.total(channel), centred_sums.total(channel));
   }

@@ -29,16 +29,16 @@ void backward(const BiasReluBackward& op, const Context& context) {
   const Output<T> dx(op.dx, op.shape.count());
   Tables tables = strip_tables(context, op.shape);
   const ChannelSums<T> dbias(tables);
-  const auto terms = [=](Place place) {
+  const auto step = [=](Place place, const auto& sum) {
     Pack<T> gradient = load_pack(dy + place.at, place.count);
     if (y) {
       gradient = lanewise([](float from, float output) { return rectify_gradient(from, output); },
                           gradient, load_pack(y + place.at, place.count));
       dx.store(place.at, gradient, place.count);
     }
-    return std::array{gradient};
+    sum.add(place, gradient);
   };
-  for_each_pack<T>(op.shape, terms, dbias);
+  for_each_pack<T>(op.shape, step, dbias);
   if (op.dbias) dbias.store_totals(op.dbias);
 }
 

@@ -127,6 +127,14 @@ class PerChannel<T, Formula, std::index_sequence<field...>> {
   float* table_;
 };
 
+// A pack's place in the tensor and in the tables. Only the tensor's last has `count` below its
+// size.
+struct Place {
+  int64_t at;
+  int64_t column;
+  int count;
+};
+
 // One sum for each channel, in a fixed order. A thread adds in floats, and moves them to doubles
 // before their rounding errors can pile up. The threads' doubles are added last.
 template <class T>
@@ -143,6 +151,16 @@ class ChannelSums {
 
     HWY_INLINE void add(int64_t column, const Pack<T>& values) const {
       store_table(load_table<T>(recent + column) + values, recent + column);
+    }
+
+    HWY_INLINE void add(Place place, const Pack<T>& values) const {
+      if (place.count == pack_size<T>) return add(place.column, values);
+      // Zeros were loaded past the end, but a formula may have made something of them.
+      const auto inside = hn::VecFromMask(bits_tag<T>, hn::FirstN(bits_tag<T>, place.count));
+      const auto keep = [](Floats value, Floats flag) {
+        return hn::IfThenZeroElse(hn::Eq(flag, splat(0)), value);
+      };
+      add(place.column, vectorwise(keep, values, widen<T>(inside)));
     }
 
     void flush() const {
@@ -187,15 +205,8 @@ class ChannelSums {
   double* settled_;
 };
 
-// A pack's place in the tensor and in the tables. Only the tensor's last has `count` below its
-// size.
-struct Place {
-  int64_t at;
-  int64_t column;
-  int count;
-};
-
-// Calls `body(place)` for every pack of the tensor. It returns one pack for each of `sums`.
+// Calls `body(place, partials...)` for every pack of the tensor, with this thread's part of each
+// sum.
 template <class T, class Body, class... Sums>
 void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
   constexpr int size = pack_size<T>;
@@ -203,24 +214,10 @@ void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
   on_all_threads([=](Share share) {
     const std::array<typename ChannelSums<T>::Partial, sizeof...(Sums)> partials{
         sums.start(share)...};
-    const auto visit = [&](Place place) {
-      if constexpr (sizeof...(Sums) == 0) {
-        body(place);
-      } else {
-        const std::array<Pack<T>, sizeof...(Sums)> terms = body(place);
-        // Zeros were loaded past the end, but a formula may have made something of them.
-        const Pack<T> inside =
-            widen<T>(hn::VecFromMask(bits_tag<T>, hn::FirstN(bits_tag<T>, place.count)));
-        const auto keep = [](Floats term, Floats flag) {
-          return hn::IfThenZeroElse(hn::Eq(flag, splat(0)), term);
-        };
-        for (size_t sum = 0; sum < sizeof...(Sums); ++sum) {
-          partials[sum].add(place.column, place.count == size
-                                              ? terms[sum]
-                                              : vectorwise(keep, terms[sum], inside));
-        }
-      }
+    const auto visit = [&]<size_t... sum>(Place place, std::index_sequence<sum...>) {
+      body(place, partials[sum]...);
     };
+    constexpr std::index_sequence_for<Sums...> each_sum;
     const Share::Span span = share.of(shape.count(), width);
     const int64_t batch = int64_t{width} * ChannelSums<T>::flush_period;
     for (int64_t begin = span.begin; begin < span.end; begin += batch) {
@@ -228,10 +225,10 @@ void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
       int64_t at = begin;
       int64_t column = 0;
       for (; at + size <= end; at += size) {
-        visit({at, column, size});
+        visit({at, column, size}, each_sum);
         column = column + size == width ? 0 : column + size;
       }
-      if (at < end) visit({at, column, static_cast<int>(end - at)});
+      if (at < end) visit({at, column, static_cast<int>(end - at)}, each_sum);
       for (const auto& partial : partials) partial.flush();
     }
   });
