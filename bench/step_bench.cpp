@@ -10,6 +10,7 @@ namespace {
 
 void time_steps(benchmark::State& state, const Network& network, const Backend& backend) {
   const auto images = static_cast<int>(state.range(0));
+  const size_t free_before = backend.device.free_bytes();
   RandomStep step(network, backend, images);
   // A GPU is timed over many steps at once, since the host runs ahead of it in training too.
   const int steps = backend.device.info().is_cuda ? 50 : 1;
@@ -27,6 +28,10 @@ void time_steps(benchmark::State& state, const Network& network, const Backend& 
                                          benchmark::Counter::kIsIterationInvariantRate};
   state.counters["launches"] = static_cast<double>(step.plan().launches().size());
   state.counters["arena_bytes"] = static_cast<double>(step.plan().arena_bytes());
+  if (backend.device.info().is_cuda) {
+    state.counters["device_bytes"] =
+        static_cast<double>(free_before) - static_cast<double>(backend.device.free_bytes());
+  }
 }
 
 void register_steps(const Network& network, const Backend& backend) {
@@ -34,6 +39,7 @@ void register_steps(const Network& network, const Backend& backend) {
       fmt::format("{}/{}/{}{}", backend.device.info().is_cuda ? "cuda" : "cpu",
                   name_of(backend.precision), backend.plan.fuse ? "" : "unfused/", network.name);
   benchmark::RegisterBenchmark(name.c_str(), time_steps, network, backend)
+      ->Arg(16)
       ->Arg(64)
       ->Arg(256)
       ->UseManualTime()
