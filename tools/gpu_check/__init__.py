@@ -1,0 +1,1 @@
+"""The code behind tools/gpu-check. It needs only Python's standard library."""
