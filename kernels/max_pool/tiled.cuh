@@ -26,14 +26,14 @@ struct Places {
   Places(int images, int height, int width)
       : count(images * height * width), height(height), width(width) {}
 
-  // Calls `visit(flat, position)` for each of this thread's. It goes from last to first, because
+  // Calls `visit(position)` for each of this thread's. It goes from last to first, because
   // the kernel before went from first to last and has left the end of its tensor in the cache.
   template <class T, class Visit>
   __device__ void for_each(Visit visit) const {
     for (int flat = count - 1 - first_row(); flat >= 0; flat -= row_stride()) {
       const auto across = width.divide(flat);
       const auto down = height.divide(across.quotient);
-      visit(flat, Position{down.quotient, down.remainder, across.remainder, first_channel<T>()});
+      visit(Position{down.quotient, down.remainder, across.remainder, first_channel<T>()});
     }
   }
 };

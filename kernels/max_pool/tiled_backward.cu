@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
   const int out_width = shape.out_width();
   FusedSteps<T, with_norm> steps(pool);
 
-  cells.for_each<T>([&](int /*flat*/, const Position& cell) {
+  cells.for_each<T>([&](const Position& cell) {
     const Position in{cell.image, cell.y * cell_side, cell.x * cell_side, cell.channel};
     const int in_corner = narrow_index(in, shape.height, shape.width, shape.channels);
     const int out_corner = narrow_index(cell, out_height, out_width, shape.channels);
@@ -125,8 +125,8 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
   const int out_width = shape.out_width();
   FusedSteps<T, with_norm> steps(pool);
 
-  pixels.for_each<T>([&](int flat, const Position& in) {
-    const int index = flat * shape.channels + in.channel;
+  pixels.for_each<T>([&](const Position& in) {
+    const int index = narrow_index(in, shape.height, shape.width, shape.channels);
     const Pack<T> input = steps.load_x(index);
     float gathered[pack_size<T>] = {};
     // From the last window that starts at or before the pixel, back to the first that reaches it.

@@ -1,8 +1,8 @@
 // Max pooling with one thread for a pack of channels at each output pixel. Windows overlap, but the
 // caches serve the repeats, so x leaves memory once and memory bounds it.
 //
-// For the statistics each output also sums the cell of x that starts where its window does and is
-// one stride large. Cells of the last row and column reach to the edge.
+// For the statistics a thread also sums the cell of x that starts where its window does and is one
+// stride large. The grid then reaches past the last window, to the edge of x.
 #include "kernels/batch_norm/tiled_moments.cuh"
 #include "kernels/max_pool/tiled.cuh"
 
@@ -68,79 +68,77 @@ __device__ Pack<T> signs_of(const void* gamma) {
 
 template <class T, bool common>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
-    forward_kernel(MaxPoolForward pool, Places outputs, ColumnSums<StoreMoments<T>> totals) {
+    forward_kernel(MaxPoolForward pool, Places cells, ColumnSums<StoreMoments<T>> totals) {
   const PoolShape& shape = pool.shape;
   const PoolWindow window =
       common ? PoolWindow{common_side, common_side, common_stride, common_stride} : shape.window;
+  const int out_height = shape.out_height();
+  const int out_width = shape.out_width();
   const Pack<T> signs = signs_of<T>(pool.gamma);
   const bool with_moments = totals.finish.wanted();
   MomentSums<T> moments(pool.x);
 
-  outputs.for_each<T>([&](int flat, const Position& out) {
-    const Position in{out.image, out.y * window.stride_y, out.x * window.stride_x, out.channel};
+  cells.for_each<T>([&](const Position& cell) {
+    const Position in{cell.image, cell.y * window.stride_y, cell.x * window.stride_x, cell.channel};
     const int corner = narrow_index(in, shape.height, shape.width, shape.channels);
+    const int rows_left = shape.height - in.y;
+    const int columns_left = shape.width - in.x;
+    // Past the edge this repeats the last pixel, for a window whose result is dropped.
     const auto load = [&](int row, int column) {
-      return load_pack<T>(pool.x, corner + (row * shape.width + column) * shape.channels);
+      const int pixel = min(row, rows_left - 1) * shape.width + min(column, columns_left - 1);
+      return load_pack<T>(pool.x, corner + pixel * shape.channels);
     };
 
     Contest<T> contest(signs, load(0, 0));
+    const auto take = [&](int row, int column, const Pack<T>& values) {
+      const int tap = row * window.width + column;
+      if (tap > 0 && row < window.height && column < window.width) contest.enter(values, tap);
+      const bool in_cell = row < window.stride_y && column < window.stride_x;
+      if (with_moments && in_cell && row < rows_left && column < columns_left) moments.add(values);
+    };
     if constexpr (common) {
-      Pack<T> taps[common_side * common_side];
+      // All nine loads are in flight before the first is used.
+      constexpr int count = common_side * common_side;
+      Pack<T> taps[count];
 #pragma unroll
-      for (int tap = 0; tap < common_side * common_side; ++tap) {
-        taps[tap] = load(tap / common_side, tap % common_side);
-      }
+      for (int tap = 0; tap < count; ++tap) taps[tap] = load(tap / common_side, tap % common_side);
 #pragma unroll
-      for (int tap = 0; tap < common_side * common_side; ++tap) {
-        if (tap > 0) contest.enter(taps[tap], tap);
-        const bool in_cell = tap / common_side < common_stride && tap % common_side < common_stride;
-        if (in_cell && with_moments) moments.add(taps[tap]);
-      }
+      for (int tap = 0; tap < count; ++tap) take(tap / common_side, tap % common_side, taps[tap]);
     } else {
-      for (int row = 0; row < window.height; ++row) {
-        for (int column = row == 0 ? 1 : 0; column < window.width; ++column) {
-          contest.enter(load(row, column), row * window.width + column);
+      for (int row = 0; row < max(window.height, window.stride_y); ++row) {
+        for (int column = 0; column < max(window.width, window.stride_x); ++column) {
+          take(row, column, load(row, column));
         }
       }
     }
 
-    if (with_moments) {
-      constexpr int summed = common ? common_stride : 0;
-      const bool last_row = out.y == outputs.height.value() - 1;
-      const bool last_column = out.x == outputs.width.value() - 1;
-      const int rows = last_row ? shape.height - in.y : window.stride_y;
-      const int columns = last_column ? shape.width - in.x : window.stride_x;
-      if (rows > summed || columns > summed) {
-#pragma unroll 1
-        for (int row = 0; row < rows; ++row) {
-#pragma unroll 1
-          for (int column = row < summed ? summed : 0; column < columns; ++column) {
-            moments.add(load(row, column));
-          }
-        }
-      }
-    }
-
-    const int index = flat * shape.channels + out.channel;
+    if (cell.y >= out_height || cell.x >= out_width) return;
+    const int index = narrow_index(cell, out_height, out_width, shape.channels);
     store_pack(pool.y, index, contest.best());
     if (pool.winners) *reinterpret_cast<WinnerPack<T>*>(pool.winners + index) = contest.winners();
   });
   totals.add(moments.sums);
 }
 
+Places cells_of(const MaxPoolForward& pool) {
+  const PoolShape& shape = pool.shape;
+  if (!pool.moments.mean) return {shape.images, shape.out_height(), shape.out_width()};
+  return {shape.images, ceil_div(shape.height, shape.window.stride_y),
+          ceil_div(shape.width, shape.window.stride_x)};
+}
+
 ColumnGrid grid_of(const MaxPoolForward& pool, const DeviceInfo& device) {
-  return column_grid(pool.dtype, {pool.shape.out_pixels(), pool.shape.channels}, device,
+  return column_grid(pool.dtype, {cells_of(pool).count, pool.shape.channels}, device,
                      resident_blocks);
 }
 
 template <class T>
 void forward(const MaxPoolForward& pool, const Context& context) {
   const PoolShape& shape = pool.shape;
-  launch_summing(context,
-                 is_common(shape.window) ? forward_kernel<T, true> : forward_kernel<T, false>,
-                 grid_of(pool, context.device.info()),
-                 StoreMoments<T>{as<T>(pool.x), shape.in_pixels(), pool.moments}, pool,
-                 Places(shape.images, shape.out_height(), shape.out_width()));
+  launch_summing(
+      context, is_common(shape.window) ? forward_kernel<T, true> : forward_kernel<T, false>,
+      grid_of(pool, context.device.info()),
+      StoreMoments<T>{as<T>(pool.x), shape.in_pixels(), pool.moments}, pool, cells_of(pool));
 }
 
 const Registration registration{
