@@ -53,35 +53,41 @@ class Bands {
 
   // Past the end, these two repeat the last: the load is valid, and the caller drops its result.
   __device__ int pixel_offset(const Band& band, int pixel) const {
-    const auto out = out_width_.divide(min(pixel, band.pixels - 1));
-    return out.quotient * shape_.window.stride_y * pitch_ + out.remainder * shape_.window.stride_x;
+    const int within = min(pixel, band.pixels - 1);
+    const int row_gap =
+        shape_.window.stride_y * pitch_ - out_width_.value() * shape_.window.stride_x;
+    return within * shape_.window.stride_x + out_width_.divide(within).quotient * row_gap;
   }
   __device__ int tap_offset(int tap) const {
     const int within = min(tap, shape_.taps() - 1);
     return within / shape_.window.width * pitch_ + within % shape_.window.width;
   }
 
-  // One thread a column, with many rows in flight.
+  // One thread a column, with many rows in flight. Loads are clamped to the image, not skipped,
+  // which keeps their addresses cheap.
   template <class T, class Staged>
   __device__ void stage(const Band& band, const T* x, Staged* staged) const {
     constexpr int depth = 16;
     const int top = band.first_row * shape_.window.stride_y - shape_.window.pad_y;
-    const int rows = input_rows(band.rows);
+    const int last_row = input_rows(band.rows) - 1;
+    const int last_y = max(0, min(top + last_row, shape_.height - 1));
     for (int column = thread_in_block(); column < pitch_; column += column_threads) {
       const int in_x = column - shape_.window.pad_x;
-      const unsigned height = in_x >= 0 && in_x < shape_.width ? shape_.height : 0;
-      const int origin = band.image * shape_.height * shape_.width + in_x;
-      for (int first = 0; first < rows; first += depth) {
-        T values[depth] = {};
+      const bool is_padding = in_x < 0 || in_x >= shape_.width;
+      const unsigned height = is_padding ? 0 : shape_.height;
+      const int origin = band.image * shape_.height * shape_.width + (is_padding ? 0 : in_x);
+      for (int first = 0; first <= last_row; first += depth) {
+        T values[depth];
 #pragma unroll
         for (int ahead = 0; ahead < depth; ++ahead) {
-          // A row above the image wraps round to a large number.
-          const unsigned in_y = top + min(first + ahead, rows - 1);
-          if (in_y < height) values[ahead] = x[origin + static_cast<int>(in_y) * shape_.width];
+          values[ahead] = x[origin + min(max(top + first + ahead, 0), last_y) * shape_.width];
         }
 #pragma unroll
         for (int ahead = 0; ahead < depth; ++ahead) {
-          staged[min(first + ahead, rows - 1) * pitch_ + column] = values[ahead];
+          const int row = min(first + ahead, last_row);
+          // A row above the image wraps round to a large number.
+          const bool is_inside = static_cast<unsigned>(top + row) < height;
+          staged[row * pitch_ + column] = is_inside ? values[ahead] : T{};
         }
       }
     }

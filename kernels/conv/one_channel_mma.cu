@@ -144,7 +144,9 @@ __global__ void __launch_bounds__(column_threads, weights_resident_blocks)
     weights_kernel(ConvBackwardWeights conv, Bands bands,
                    ColumnSums<StoreWeightGradient<FragmentLayout>> totals) {
   const Lane lane(threadIdx.x);
-  const int filter = blockIdx.y * block_filters + lane.group * filter_tiles;
+  // Past the last filter or tap a lane repeats it, and its sums are dropped.
+  const int filter = min(static_cast<int>(blockIdx.y) * block_filters + lane.group * filter_tiles,
+                         conv.shape.filters - filter_tiles);
   int taps[tap_tiles][2];
 #pragma unroll
   for (int part = 0; part < 2 * tap_tiles; ++part) {
@@ -155,19 +157,17 @@ __global__ void __launch_bounds__(column_threads, weights_resident_blocks)
 
   for (int index = blockIdx.x; index < bands.count(); index += gridDim.x) {
     const Band band = bands[index];
-    const int loaded_pixels = filter < conv.shape.filters ? band.pixels : 0;
+    const bf16* band_dy = as<bf16>(conv.dy) + band.first_pixel * conv.shape.filters + filter;
     for (int first = 0; first < band.pixels; first += rounds * column_warps * tile) {
       const auto pixel_at = [&](int round, int depth) -> int {
         return first + (round * column_warps + threadIdx.y) * tile + depth * 4 + lane.member;
       };
-      uint2 dy[rounds][lane_depth] = {};
+      uint2 dy[rounds][lane_depth];
 #pragma unroll
       for (int part = 0; part < rounds * lane_depth; ++part) {
-        if (const int pixel = pixel_at(part / lane_depth, part % lane_depth);
-            pixel < loaded_pixels) {
-          dy[part / lane_depth][part % lane_depth] = *reinterpret_cast<const uint2*>(
-              as<bf16>(conv.dy) + ((band.first_pixel + pixel) * conv.shape.filters + filter));
-        }
+        const int pixel = min(pixel_at(part / lane_depth, part % lane_depth), band.pixels - 1);
+        dy[part / lane_depth][part % lane_depth] =
+            *reinterpret_cast<const uint2*>(band_dy + pixel * conv.shape.filters);
       }
       if (first == 0) {
         bands.stage(band, as<bf16>(conv.x), shared_memory<bf16>());
@@ -179,6 +179,7 @@ __global__ void __launch_bounds__(column_threads, weights_resident_blocks)
 #pragma unroll
         for (int depth = 0; depth < lane_depth; ++depth) {
           corners[depth] = bands.pixel_offset(band, pixel_at(round, depth));
+          if (pixel_at(round, depth) >= band.pixels) dy[round][depth] = {};
         }
 #pragma unroll
         for (int tap_tile = 0; tap_tile < tap_tiles; ++tap_tile) {
