@@ -154,7 +154,7 @@ def parse_options() -> argparse.Namespace:
     add("--time-limit", type=int, default=300, metavar="SECONDS", help="to compile, and to time")
     add("--json", type=Path, metavar="FILE", help="also write the results there")
     root = Path(__file__).resolve().parents[2]
-    add("--step-bench", type=Path, default=root / "build/release/bench/step_bench", metavar="FILE")
+    add("--step-bench", type=Path, default=root / "build/release/step_bench", metavar="FILE")
     options = parser.parse_args()
     options.step_bench = options.step_bench.absolute()
     if not options.step_bench.is_file():
