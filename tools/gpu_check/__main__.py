@@ -15,8 +15,8 @@ from xml.etree.ElementTree import ParseError
 from gpu_check.build import Build, SetupError, existing_build, fresh_build, output_of
 from gpu_check.bundle import is_bundle, unpack_bundle, write_bundle
 from gpu_check.gtest import count_tests
-from gpu_check.runner import Runner, StageFailed
-from gpu_check.stages import STAGES, Unavailable
+from gpu_check.runner import Runner, StageError
+from gpu_check.stages import STAGES, UnavailableError
 
 LANE_MEBIBYTES = 4096  # the GPU memory left for each process that runs beside others
 
@@ -68,7 +68,7 @@ def describe_card(build: Build) -> dict[str, Any]:
 def require_device(runner: Runner) -> None:
     if count_tests(runner, runner.build.folder / "kernels_test", "*.cuda_*") == 0:
         runner.fail(f"no CUDA device: {runner.paraph('doctor')['cuda:0']}")
-        raise StageFailed
+        raise StageError
 
 
 def run_stage(
@@ -81,9 +81,9 @@ def run_stage(
         try:
             require_device(runner)
             stage(runner)
-        except StageFailed:
+        except StageError:
             pass
-        except Unavailable as reason:
+        except UnavailableError as reason:
             if is_optional:
                 outcome = {"status": "skipped", "reason": str(reason)}
             else:

@@ -32,7 +32,7 @@ def record_outcomes(runner: Runner, program: Path, report: Path) -> None:
             outcomes["passed"][name] = float(case.get("time", 0))
 
 
-def test_jobs(
+def gtest_jobs(
     runner: Runner, program: Path, pattern: str, under: Command = (), **variables: str
 ) -> list[Callable[[], object]]:
     shards = min(runner.lanes, count_tests(runner, program, pattern))
@@ -64,7 +64,7 @@ def test_jobs(
 def kernel_test_jobs(
     runner: Runner, pattern: str, under: Command = (), **variables: str
 ) -> list[Callable[[], object]]:
-    jobs = test_jobs(runner, runner.build.folder / "kernels_test", pattern, under, **variables)
+    jobs = gtest_jobs(runner, runner.build.folder / "kernels_test", pattern, under, **variables)
     if not jobs:
         runner.fail(f"kernels_test: no test matches {pattern}")
     return jobs

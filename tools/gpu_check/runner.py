@@ -18,7 +18,7 @@ Command = Sequence[str | Path]
 KEPT_OUTPUT = 6000  # characters of a failed program's output
 
 
-class StageFailed(Exception):
+class StageError(Exception):
     """The stage cannot go on. The runner already holds the reason."""
 
 
@@ -38,11 +38,11 @@ class Runner:
         self.failures.append({"what": what, "output": output})
 
     def run(self, label: str, command: Command, **variables: str) -> str:
-        """Returns standard output, or records the failure and raises StageFailed."""
+        """Returns standard output, or records the failure and raises StageError."""
         seconds_left = self.deadline - time.monotonic()
         if seconds_left <= 0:
             self.fail(f"{label}: no time left to start")
-            raise StageFailed
+            raise StageError
         # A group of its own, so that the time limit also ends what compute-sanitizer started.
         process = subprocess.Popen(
             command,
@@ -65,7 +65,7 @@ class Runner:
         self._running.remove(process.pid)
         if process.returncode != 0:
             self.fail(f"{label}: {ending}", output + errors)
-            raise StageFailed
+            raise StageError
         return output
 
     def paraph(self, *arguments: str) -> Any:
@@ -77,7 +77,7 @@ class Runner:
         with ThreadPoolExecutor(self.lanes) as pool:
             try:
                 for future in [pool.submit(job) for job in jobs]:
-                    if not isinstance(future.exception(), StageFailed):
+                    if not isinstance(future.exception(), StageError):
                         future.result()
             except KeyboardInterrupt:
                 self.stop()

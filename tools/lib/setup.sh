@@ -87,7 +87,9 @@ toolkit_has_appeared() {
 configure() {
   local preset=$1 folder=$root/build/$1 name setting cache output
   local settings=("${@:2}") changes=()
-  for name in PARAPH_WERROR PARAPH_CUDA_ARCHITECTURES; do
+  local from_environment=(PARAPH_WERROR)
+  [[ $preset != release ]] || from_environment+=(PARAPH_CUDA PARAPH_CUDA_ARCHITECTURES)
+  for name in "${from_environment[@]}"; do
     [[ -z ${!name-} ]] || settings+=("$name=${!name}")
   done
   if [[ -f $folder/build.ninja ]]; then
@@ -118,8 +120,10 @@ build() {
     fi
     configure "$preset" "${@:3}"
     cmake --build "$root/build/$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}" \
-      --target "${targets[@]}" >&2
-  ) </dev/null 9>"$root/build/$preset.lock" || fail "the $preset build failed"
+      --target "${targets[@]}" |
+      sed --unbuffered '/Re-checking globbed directories/d; /^ninja: no work to do/d' >&2 ||
+      fail "the $preset build failed"
+  ) </dev/null 9>"$root/build/$preset.lock" || exit 3
 }
 
 # nproc alone would answer with OMP_NUM_THREADS.

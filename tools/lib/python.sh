@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# The Python environment of the PyTorch comparisons and the linters. Source setup.sh first.
+
+python_env=$(readlink -m "${PARAPH_PYTHON_ENV:-${root:?}/build/python}")
+python=$python_env/bin/python
+
+# The linters are pinned, since each release finds new things to say.
+python_packages=(numpy pillow pytest safetensors scikit-learn mypy==1.20.0 ruff==0.16.9)
+
+create_python_env() {
+  rm -rf "$python_env"
+  if command -v micromamba >/dev/null; then
+    note "installing PyTorch for the CPU from conda-forge into build/python"
+    micromamba create --yes --quiet --prefix "$python_env" --channel conda-forge \
+      python=3.12 pip pytorch-cpu "${python_packages[@]}"
+  else
+    install_packages python3-venv
+    note "installing PyTorch from PyPI into build/python; its CUDA libraries take gigabytes"
+    /usr/bin/python3 -m venv "$python_env" &&
+      "$python" -m pip install --quiet torch "${python_packages[@]}"
+  fi
+}
+
+install_python_env() {
+  if [[ -n ${PARAPH_PYTHON_ENV-} ]]; then
+    [[ -x $python ]] || fail "PARAPH_PYTHON_ENV: $python is not there"
+    return
+  fi
+  mkdir -p "$root/build"
+  (
+    flock 9
+    grep -qsxF "${python_packages[*]}" "$python_env/installed" && exit
+    create_python_env >&2 && echo "${python_packages[*]}" >"$python_env/installed"
+  ) 9>"$python_env.lock" || fail "build/python could not be made"
+}
