@@ -142,6 +142,7 @@ uint64_t content_hash(const GreyImage& scan) {
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress) {
   Corpus corpus = list_corpus(roots);
+  corpus.preprocessing = preprocessing;
   corpus.height = height;
   corpus.width = width;
   decode_samples(corpus, preprocessing, progress);

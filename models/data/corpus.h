@@ -14,10 +14,10 @@ namespace paraph {
 uint64_t content_hash(const GreyImage& scan);
 
 struct Sample {
-  std::filesystem::path path;
-  int writer = 0;  // Whose signature it is or imitates.
+  std::filesystem::path path;  // For a row of a feature table, "FILE:LINE".
+  int writer = 0;              // Whose signature it is or imitates.
   bool forged = false;
-  uint64_t hash = 0;  // See content_hash.
+  uint64_t hash = 0;  // Of the content: see content_hash, or a trace's points, or a row's features.
 };
 
 struct Writer {
@@ -27,20 +27,24 @@ struct Writer {
   std::vector<int> forged;
 };
 
-// The scans of one or more corpora. Every writer has a genuine sample, and no two samples are
+// The signatures of one or more corpora. Every writer has a genuine sample, and no two samples are
 // equal.
 struct Corpus {
   std::vector<Writer> writers;
   std::vector<Sample> samples;
-  int height = 0;
+  Preprocessing preprocessing = Preprocessing::resize;
+  int height = 0;  // 1 for features.
   int width = 0;
-  std::vector<uint8_t> pixels;     // samples x height x width
+  std::vector<uint8_t> pixels;     // For scans: samples x height x width.
+  std::vector<float> features;     // Otherwise: samples x width, finite and not standardised.
   int duplicates = 0;              // Surplus copies.
   std::vector<std::string> notes;  // What was skipped or dropped, a line each.
 };
 
-// Finds, decodes and preprocesses the scans under each root, on all threads. An unknown layout or
-// an unreadable scan is an InputError.
+// Finds, reads and preprocesses the signatures under each root (a folder, a manifest or a feature
+// table), on all threads. Asked for pen_features it accepts feature tables too, and the corpus then
+// has feature_table and the tables' own width. An unknown layout, an unreadable file or the wrong
+// kind of signature is an InputError.
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress = {});
 

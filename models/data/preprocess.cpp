@@ -15,7 +15,9 @@
 namespace paraph {
 namespace {
 
-constexpr std::array<std::string_view, 3> names = {"resize", "clean_box", "clean_moments"};
+constexpr std::array<std::string_view, 8> names = {
+    "resize",           "clean_box", "clean_moments", "standardized",
+    "box_standardized", "otsu",      "pen_features",  "feature_table"};
 
 constexpr double box_margin = 0.04;       // On each side, as a share of the box.
 constexpr double ink_outside_box = 1e-3;  // On each side, so that one pixel does not place the box.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "models/data/grey_image.h"
 
@@ -12,7 +13,25 @@ enum class Preprocessing {
   resize,         // A bilinear resize and nothing else.
   clean_box,      // The ink's bounding box, stretched to the frame.
   clean_moments,  // Centred on the ink's centre of mass, each axis scaled by its deviation.
+  standardized,   // Resized, inverted so that paper is zero, and divided by its standard deviation.
+  box_standardized,  // The same for the ink's bounding box.
+  otsu,              // Paper made white by Otsu's threshold, the ink's greys kept, then resized.
+  pen_features,      // No image: the global features of a pen trace, 47 or 100.
+  feature_table,     // No image: a row of a table of ready features.
 };
+
+inline bool takes_scans(Preprocessing preprocessing) {
+  return preprocessing != Preprocessing::pen_features &&
+         preprocessing != Preprocessing::feature_table;
+}
+
+// Images are bytes, and a network's input is the byte times this. The standardized modes store
+// sixteenths of a deviation.
+inline float pixel_scale(Preprocessing preprocessing) {
+  const bool in_deviations = preprocessing == Preprocessing::standardized ||
+                             preprocessing == Preprocessing::box_standardized;
+  return in_deviations ? 1.0F / 16 : 1.0F / 255;
+}
 
 // The names that model files store. An unknown one is an InputError.
 std::string_view preprocessing_name(Preprocessing preprocessing);
@@ -28,5 +47,10 @@ GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& pa
 // Reads and preprocesses a file. Every error names it.
 GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessing, int height,
                     int width);
+
+// The raw features of one signature: a pen trace for pen_features, or a table of one row and
+// `width` features for feature_table. Every error names the file.
+std::vector<float> load_features(const std::filesystem::path& path, Preprocessing preprocessing,
+                                 int width);
 
 }  // namespace paraph

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <map>
 
 #include "kernels/device/random.h"
@@ -29,26 +30,36 @@ void check(Shares shares) {
   if (sum != 100) refuse(text_of(shares), fmt::format("the shares add up to {}, not 100", sum));
 }
 
-}  // namespace
-
-Shares parse_shares(std::string_view text) {
-  Shares shares;
-  const char* next = text.data();
-  const char* const end = next + text.size();
-  for (int* share : {&shares.train, &shares.validation, &shares.test}) {
-    const auto [stop, error] = std::from_chars(next, end, *share);
-    const bool last = share == &shares.test;
-    if (error != std::errc() || (last ? stop != end : stop == end || *stop != '/')) {
-      refuse(text, "give whole percentages for training, validation and test, such as 80/10/10");
-    }
-    if (!last) next = stop + 1;
+void check(Fold fold) {
+  if (fold.count < 2 || fold.index < 1 || fold.index > fold.count) {
+    throw InputError(fmt::format("fold {}/{}: give I/K with at least 2 folds and I from 1 to K",
+                                 fold.index, fold.count));
   }
-  check(shares);
-  return shares;
 }
 
-Split split_writers(const Corpus& corpus, Shares shares, uint64_t seed) {
-  check(shares);
+// Whether the text is these whole numbers, with slashes between them.
+bool read_numbers(std::string_view text, std::initializer_list<int*> numbers) {
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  for (int* number : numbers) {
+    if (number != *numbers.begin() && (next == end || *next++ != '/')) return false;
+    const auto [stop, error] = std::from_chars(next, end, *number);
+    if (error != std::errc()) return false;
+    next = stop;
+  }
+  return next == end;
+}
+
+// Of one corpus's shuffled writers, taken as a ring: the test writers start at `first`, the
+// validation writers follow, and the rest train.
+struct Cut {
+  int first = 0;
+  int test = 0;
+  int validation = 0;
+};
+
+Split split_each_corpus(const Corpus& corpus, std::string_view purpose, int needed, uint64_t seed,
+                        const std::function<Cut(int writers)>& cut_of) {
   std::map<int, std::vector<int>> writers_of_corpus;
   for (int writer = 0; writer < std::ssize(corpus.writers); ++writer) {
     writers_of_corpus[corpus.writers[writer].corpus].push_back(writer);
@@ -57,28 +68,80 @@ Split split_writers(const Corpus& corpus, Shares shares, uint64_t seed) {
   for (auto& entry : writers_of_corpus) {
     std::vector<int>& writers = entry.second;
     const int count = static_cast<int>(writers.size());
-    const int needed = shares.test > 0 ? 3 : 2;
     if (count < needed) {
       const std::string& name = corpus.writers[writers[0]].name;
-      throw InputError(
-          fmt::format("{}: a split of {} needs at least {} writers, and this corpus has {}",
-                      name.substr(0, name.find('/')), text_of(shares), needed, count));
+      throw InputError(fmt::format("{}: {} needs at least {} writers, and this corpus has {}",
+                                   name.substr(0, name.find('/')), purpose, needed, count));
     }
-    const auto nearest = [count](int share, int most) {
-      return std::clamp((count * share + 50) / 100, 1, most);
-    };
-    const int test = shares.test > 0 ? nearest(shares.test, count - 2) : 0;
-    const int validation = nearest(shares.validation, count - test - 1);
+    const Cut cut = cut_of(count);
     Random(seed).shuffle(writers);
     for (int rank = 0; rank < count; ++rank) {
-      (rank < test                ? split.test
-       : rank < test + validation ? split.validation
-                                  : split.train)
-          .push_back(writers[rank]);
+      (rank < cut.test                    ? split.test
+       : rank < cut.test + cut.validation ? split.validation
+                                          : split.train)
+          .push_back(writers[(cut.first + rank) % count]);
     }
   }
   for (std::vector<int>* part : {&split.train, &split.validation, &split.test})
     std::sort(part->begin(), part->end());
+  return split;
+}
+
+}  // namespace
+
+Shares parse_shares(std::string_view text) {
+  Shares shares;
+  if (!read_numbers(text, {&shares.train, &shares.validation, &shares.test})) {
+    refuse(text, "give whole percentages for training, validation and test, such as 80/10/10");
+  }
+  check(shares);
+  return shares;
+}
+
+Split split_writers(const Corpus& corpus, Shares shares, uint64_t seed) {
+  check(shares);
+  const int needed = shares.test > 0 ? 3 : 2;
+  return split_each_corpus(corpus, "a split of " + text_of(shares), needed, seed, [&](int count) {
+    const auto nearest = [count](int share, int most) {
+      return std::clamp((count * share + 50) / 100, 1, most);
+    };
+    const int test = shares.test > 0 ? nearest(shares.test, count - 2) : 0;
+    return Cut{.test = test, .validation = nearest(shares.validation, count - test - 1)};
+  });
+}
+
+Fold parse_fold(std::string_view text) {
+  Fold fold;
+  if (!read_numbers(text, {&fold.index, &fold.count})) {
+    throw InputError(
+        fmt::format("fold {}: give the fold and the number of folds, such as 2/5", text));
+  }
+  check(fold);
+  return fold;
+}
+
+Split split_fold(const Corpus& corpus, Fold fold, uint64_t seed) {
+  check(fold);
+  // The largest fold must leave a writer to train on and one to validate on.
+  const int needed = fold.count == 2 ? 4 : fold.count;
+  const std::string purpose = fmt::format("a split into {} folds", fold.count);
+  return split_each_corpus(corpus, purpose, needed, seed, [&](int count) {
+    const auto end_of = [&](int64_t index) { return static_cast<int>(index * count / fold.count); };
+    const int first = end_of(fold.index - 1);
+    const int test = end_of(fold.index) - first;
+    const int rest = count - test;
+    return Cut{first, test, std::min(std::max((rest + 4) / 8, 2), rest - 1)};
+  });
+}
+
+Split with_training_writers(Split split, int count, uint64_t seed) {
+  if (count < 1 || count > std::ssize(split.train)) {
+    throw InputError(fmt::format("training writers: must be from 1 to the split's {}, not {}",
+                                 split.train.size(), count));
+  }
+  Random(seed, 1).shuffle(split.train);
+  split.train.resize(count);
+  std::sort(split.train.begin(), split.train.end());
   return split;
 }
 

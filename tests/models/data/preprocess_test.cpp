@@ -134,7 +134,7 @@ TEST(Preprocessing, NamesAreThoseOfModelFiles) {
   for (const char* name : {"resize", "clean_box", "clean_moments"}) {
     EXPECT_EQ(preprocessing_name(parse_preprocessing(name)), name);
   }
-  EXPECT_THAT(refusal([] { parse_preprocessing("otsu"); }), HasSubstr("otsu"));
+  EXPECT_THAT(refusal([] { parse_preprocessing("sobel"); }), HasSubstr("sobel"));
 }
 
 using BlankPage = FolderTest;
