@@ -204,13 +204,13 @@ class Convolution : public Pass {
   void multiply(Product product, int pixels) const {
     product.rows = pixels;
     const int steps = product.outer.count * product.middle.count * product.inner.count;
-    const bool is_dense = product.result.rows[pixels - 1] - product.result.rows[0] <
-                          2 * pixels * panels_.columns * source_.value_bytes();
+    const bool are_adjacent = product.result.rows[pixels - 1] - product.result.rows[0] <
+                              2 * pixels * panels_.columns * source_.value_bytes();
     const Matrix following{result_.dtype,
                            as<std::byte>(product.result.values) + product.result.rows[pixels - 1],
                            pixels, product.columns, panels_.columns};
     Prefetcher upcoming[]{{following, std::max(1, pixels * steps)}};
-    if (geometry_.is_folded && is_dense) product.upcoming = upcoming;
+    if (geometry_.is_folded && are_adjacent) product.upcoming = upcoming;
     multiplier_.multiply(product);
   }
 

@@ -52,7 +52,7 @@ class WinogradConvolution : public WinogradPass {
         depth_(source.channels),
         depth_words_(multiplier.words_for(depth_)),
         panels_(multiplier, result.channels),
-        block_tiles_(std::min(block_length(conv.shape), round_up(ceil_div(tiles_, threads_), 6))),
+        block_tiles_(std::min(block_length(), round_up(ceil_div(tiles_, threads_), 6))),
         groups_(std::min(panels_.count, ceil_div(threads_, ceil_div(tiles_, block_tiles_)))),
         weight_stride_(point_stride(depth_words_ * panels_.width)),
         source_stride_(point_stride(block_tiles_ * depth_words_)),

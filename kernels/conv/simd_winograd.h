@@ -44,7 +44,10 @@ class WinogradPass : public Pass {
         winograd_(multiplier.winograd),
         windowed_(tiling_of(dtype, windowed, covered)),
         covered_(tiling_of(dtype, covered, covered)),
-        tiles_(images * covered_.tiles_down * covered_.tiles_across) {
+        tiles_(images * covered_.tiles_down * covered_.tiles_across),
+        has_large_weights_(winograd_.points() * multiplier.value_bytes() * windowed.channels *
+                               covered.channels >
+                           2 << 20) {
     windowed_.pad_y = (covered.height + 2 - windowed.height) / 2;
     windowed_.pad_x = (covered.width + 2 - windowed.width) / 2;
   }
@@ -57,13 +60,7 @@ class WinogradPass : public Pass {
 
   // A block's points should stay in L2. But each block also goes through the points of all weights,
   // and once those are far beyond L2, longer blocks pay more by going through them less often.
-  bool has_large_weights(const ConvShape& shape) const {
-    return winograd_.points() * multiplier_.value_bytes() * shape.channels * shape.filters >
-           2 << 20;
-  }
-  int block_length(const ConvShape& shape) const {
-    return has_large_weights(shape) || winograd_.tile_size == 2 ? 72 : 24;
-  }
+  int block_length() const { return has_large_weights_ || winograd_.tile_size == 2 ? 72 : 24; }
 
   // The rows of pixels that some tiles begin to use, as one run of memory.
   Matrix rows_of(const Tiling& tiling, int first_tile, int tiles) const {
@@ -83,6 +80,7 @@ class WinogradPass : public Pass {
   Tiling windowed_;
   Tiling covered_;
   int tiles_;
+  bool has_large_weights_;
 
  private:
   Tiling tiling_of(DType dtype, const Images& images, const Images& covered) const {

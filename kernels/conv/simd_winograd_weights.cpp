@@ -16,7 +16,7 @@ class WinogradWeightGradient : public WinogradPass {
         channels_(multiplier, conv.shape.channels),
         filters_(conv.shape.filters),
         strips_(ceil_div(filters_, strip_filters)),
-        block_tiles_(block_length(conv.shape) * multiplier.values_per_word()),
+        block_tiles_(block_length() * multiplier.values_per_word()),
         groups_(std::min(strips_, ceil_div(threads_, ceil_div(tiles_, 4 * block_tiles_)))),
         slices_(std::min(threads_ / groups_, tiles_)),
         x_stride_(point_stride(multiplier.words_for(block_tiles_) * channels_.width)),
@@ -67,7 +67,8 @@ class WinogradWeightGradient : public WinogradPass {
     const int64_t work = int64_t{std::min(filters_, strips.size() * strip_filters)} * steps *
                          channels_.count * points;
     Prefetcher upcoming[]{{rows_of(windowed_, first_tile + tiles, tiles), work},
-                          {rows_of(covered_, first_tile + tiles, tiles), work}};
+                          {rows_of(covered_, first_tile + tiles, tiles), work},
+                          {{}, 1}};
     for (int strip = strips.begin; strip < strips.end; ++strip) {
       const int filters = std::min(strip_filters, filters_ - strip * strip_filters);
       winograd_.from_output_gradients({covered_, first_tile, tiles, strip * strip_filters, filters,
@@ -75,6 +76,8 @@ class WinogradWeightGradient : public WinogradPass {
       for (int panel = 0; panel < channels_.count; ++panel) {
         for (int point = 0; point < points; ++point) {
           Word* sums = sums_at(context, slice, strip, panel) + point * sum_stride_;
+          const Matrix next_sums{DType::f32, sums + sum_stride_, 1, filters * channels_.width};
+          if (has_large_weights_) upcoming[2] = {next_sums, filters * steps};
           multiplier_.multiply({.rows = filters,
                                 .columns = channels_.columns_in(panel),
                                 .left = dy_points + point * dy_stride_,

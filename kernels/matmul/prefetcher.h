@@ -1,11 +1,13 @@
 #pragma once
 
+#include <numeric>
+
 #include "kernels/matmul/multiplier.h"
 
 namespace paraph::matmul {
 
-// Brings a matrix into L2 at the pace of some products, so that memory and arithmetic overlap.
-// Many requests at once would overflow the queue of misses. Work counts rows times steps.
+// Brings a matrix into the cache at the pace of some products, so that memory and arithmetic
+// overlap. Many requests at once would overflow the queue of misses. Work counts rows times steps.
 class Prefetcher {
  public:
   Prefetcher(const Matrix& matrix, int64_t total_work)
@@ -20,7 +22,7 @@ class Prefetcher {
     int64_t due = due_ + work * rate_;
     int64_t offset = offset_;
     for (; due >= one_line && rows_left_ > 0; due -= one_line) {
-      __builtin_prefetch(row_ + offset, 0, 2);
+      __builtin_prefetch(row_ + offset);
       offset += cache_line;
       if (offset < row_bytes_) continue;
       offset = 0;
@@ -40,6 +42,19 @@ class Prefetcher {
   int64_t rate_;
   int64_t due_ = 0;
   int64_t offset_ = 0;
+};
+
+// A long sum cut into turns of a few steps, since prefetchers advance only between turns.
+struct Turns {
+  Loop middle;
+  Loop inner;
+
+  explicit Turns(const Loop& sum) : inner(sum) {
+    const int steps = std::gcd(sum.count, 32);
+    if (steps < 8) return;
+    inner.count = steps;
+    middle = {sum.count / steps, sum.left * steps, sum.right * steps};
+  }
 };
 
 }  // namespace paraph::matmul

@@ -1,4 +1,3 @@
-#include <bit>
 #include <cstring>
 
 #include "kernels/matmul/packing.h"
@@ -6,10 +5,10 @@
 namespace paraph::matmul {
 namespace {
 
-// Strips of a cache line's width keep the writes whole while the reads stream along the rows.
+// A strip of rows at a time: the writes are contiguous, and the reads are few enough streams.
 template <class ReadWord>
 void transpose(int rows, int words, Word* to, int64_t to_stride, ReadWord read_word) {
-  constexpr int strip = cache_line / word_bytes / 2;
+  constexpr int strip = 8;
   int first = 0;
   for (; first + strip <= rows; first += strip) {
     for (int word = 0; word < words; ++word) {

@@ -51,16 +51,23 @@ constexpr auto output_gradient_table = transposed(output_table);
 constexpr auto weight_gradient_table = transposed(weight_table);
 constexpr int tile_size = output_table.size();
 
+// With a sanitizer's checks in every term, the unrolled transforms compile very slowly.
+#ifdef __SANITIZE_ADDRESS__
+#define PARAPH_UNROLL_TRANSFORM
+#else
+#define PARAPH_UNROLL_TRANSFORM _Pragma("GCC unroll 8")
+#endif
+
 // Unrolled on a constant table, zeros vanish and ones cost no multiplication. Adding to -0 vanishes
 // too, so the ones go first.
 template <size_t Size>
 HWY_INLINE Floats combine(const std::array<float, Size>& factors, const Floats (&values)[Size]) {
   Floats sum = splat(-0.0F);
-#pragma GCC unroll 8
+  PARAPH_UNROLL_TRANSFORM
   for (size_t index = 0; index < Size; ++index) {
     if (factors[index] == 1) sum = sum + values[index];
   }
-#pragma GCC unroll 8
+  PARAPH_UNROLL_TRANSFORM
   for (size_t index = 0; index < Size; ++index) {
     if (factors[index] != 0 && factors[index] != 1)
       sum = sum + splat(factors[index]) * values[index];
@@ -72,17 +79,17 @@ HWY_INLINE Floats combine(const std::array<float, Size>& factors, const Floats (
 template <size_t Out, size_t In, class Read, class Write>
 HWY_INLINE void sandwich(const Table<Out, In>& table, Read read, Write write) {
   Floats half_done[Out][In];
-#pragma GCC unroll 8
+  PARAPH_UNROLL_TRANSFORM
   for (size_t x = 0; x < In; ++x) {
     Floats column[In];
-#pragma GCC unroll 8
+    PARAPH_UNROLL_TRANSFORM
     for (size_t y = 0; y < In; ++y) column[y] = read(y * In + x);
-#pragma GCC unroll 8
+    PARAPH_UNROLL_TRANSFORM
     for (size_t y = 0; y < Out; ++y) half_done[y][x] = combine(table[y], column);
   }
-#pragma GCC unroll 8
+  PARAPH_UNROLL_TRANSFORM
   for (size_t y = 0; y < Out; ++y) {
-#pragma GCC unroll 8
+    PARAPH_UNROLL_TRANSFORM
     for (size_t x = 0; x < Out; ++x) write(y * Out + x, combine(table[x], half_done[y]));
   }
 }
