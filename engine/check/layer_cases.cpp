@@ -1,13 +1,19 @@
 // At least one case for each file in engine/ops/: the tests fail on a file that has none.
 #include "engine/check/gradient_check.h"
 #include "engine/ops/add.h"
+#include "engine/ops/average_pool.h"
 #include "engine/ops/batch_norm.h"
 #include "engine/ops/bias_relu.h"
+#include "engine/ops/concat.h"
 #include "engine/ops/contrastive.h"
 #include "engine/ops/conv.h"
 #include "engine/ops/dense.h"
 #include "engine/ops/dropout.h"
+#include "engine/ops/gather.h"
+#include "engine/ops/invert.h"
+#include "engine/ops/lrn.h"
 #include "engine/ops/max_pool.h"
+#include "engine/ops/sigmoid.h"
 #include "engine/ops/unit_length.h"
 
 namespace paraph {
@@ -47,6 +53,8 @@ Tensor all_pairs(CaseInputs& inputs) {
 }
 
 constexpr PoolWindow overlapping{3, 3, 2, 2};
+// With the usual alpha, a mistake among the neighbours would be too small to see.
+constexpr LrnSettings strong_lrn{.alpha = 8};
 
 }  // namespace
 
@@ -56,6 +64,10 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          const Tensor x = inputs.variable("x", {3, 4});
          return add(add(x, inputs.variable("other", {3, 4})), relu(x));
+       }},
+      {"average_pool", "3x3 stride 2",
+       [](CaseInputs& inputs) {
+         return average_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);
        }},
       {"batch_norm", "images",
        [](CaseInputs& inputs) {
@@ -76,6 +88,11 @@ const std::vector<LayerCase>& layer_cases() {
       {"bias_relu", "both",
        [](CaseInputs& inputs) {
          return relu(biased(inputs, inputs.variable("x", {4, 5})));
+       }},
+      {"concat", "3 and 2 channels",
+       [](CaseInputs& inputs) {
+         const Tensor first = inputs.variable("first", {2, 2, 3});
+         return concat(first, inputs.variable("second", {2, 2, 2}));
        }},
       {"contrastive", "one margin",
        [](CaseInputs& inputs) {
@@ -110,6 +127,19 @@ const std::vector<LayerCase>& layer_cases() {
          const Tensor x = inputs.variable("x", {5, 7});
          return dropout(x, 0.3, inputs.structs<RandomCounter>({{11, 3}}), 1);
        }},
+      {"gather", "repeats, a row left out and padding",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {4, 2, 3});
+         return gather_rows(x, inputs.structs<int32_t>({3, 0, 3, -1, 1, 3}));
+       }},
+      {"invert", "rows",
+       [](CaseInputs& inputs) {
+         return invert(inputs.variable("x", {4, 5}));
+       }},
+      {"lrn", "size 5",
+       [](CaseInputs& inputs) {
+         return lrn(inputs.variable("x", {3, 8}), strong_lrn);
+       }},
       {"max_pool", "3x3 stride 2",
        [](CaseInputs& inputs) {
          return max_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);
@@ -117,6 +147,10 @@ const std::vector<LayerCase>& layer_cases() {
       {"max_pool", "1x2 stride 1x2",
        [](CaseInputs& inputs) {
          return max_pool(inputs.variable("x", {2, 1, 7, 3}), {1, 2, 1, 2});
+       }},
+      {"sigmoid", "rows",
+       [](CaseInputs& inputs) {
+         return sigmoid(inputs.variable("x", {4, 5}, -4, 4));
        }},
       {"unit_length", "rows",
        [](CaseInputs& inputs) {

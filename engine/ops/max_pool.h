@@ -5,6 +5,20 @@
 
 namespace paraph {
 
+inline PoolShape pool_shape(const Tensor& x, PoolWindow window) {
+  expect_rank(x, 4, "a pool's input");
+  const Shape& in = x.shape();
+  expect(std::min({window.height, window.width, window.stride_y, window.stride_x}) > 0,
+         "a pool's window and stride must be positive");
+  expect(window.height <= in[1] && window.width <= in[2],
+         "a pool's window is larger than its input");
+  return {in[0], in[1], in[2], in[3], window};
+}
+
+inline Shape pooled_shape(const PoolShape& shape) {
+  return {shape.images, shape.out_height(), shape.out_width(), shape.channels};
+}
+
 // Input: x. Saves which value won each window.
 class MaxPool final : public Op {
  public:
@@ -32,8 +46,7 @@ class MaxPool final : public Op {
   }
 
   static Traced results_of(KernelCall<MaxPoolForward>& call, const Tensor& x) {
-    const PoolShape& shape = call->shape;
-    const Shape pooled{shape.images, shape.out_height(), shape.out_width(), shape.channels};
+    const Shape pooled = pooled_shape(call->shape);
     return {call.writes(call->y, pooled, x.dtype()),
             {call.writes_if_read(call->winners, pooled, DType::bytes)}};
   }
@@ -48,14 +61,9 @@ class MaxPool final : public Op {
 
  private:
   PoolShape shape_of(const Tensor& x) const {
-    expect_rank(x, 4, "a pool's input");
-    const Shape& in = x.shape();
-    expect(std::min({window_.height, window_.width, window_.stride_y, window_.stride_x}) > 0,
-           "a pool's window and stride must be positive");
-    expect(window_.height <= in[1] && window_.width <= in[2],
-           "a pool's window is larger than its input");
+    const PoolShape shape = pool_shape(x, window_);
     expect(window_.height * window_.width <= 256, "a pool's window holds at most 256 values");
-    return {in[0], in[1], in[2], in[3], window_};
+    return shape;
   }
 
   PoolWindow window_;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/ops/max_pool.h"
+#include "kernels/average_pool/average_pool.h"
+
+namespace paraph {
+
+// Input: x.
+class AveragePool final : public Op {
+ public:
+  explicit AveragePool(PoolWindow window) : window_(window) {}
+
+  std::string_view name() const override { return "average_pool"; }
+
+  Traced forward(const Tensors& inputs) const override {
+    const Tensor& x = inputs[0];
+    KernelCall call(x.device(), AveragePoolForward{x.dtype(), pool_shape(x, window_)});
+    call.reads(call->x, x);
+    return {call.writes(call->y, pooled_shape(call->shape), x.dtype())};
+  }
+
+  Tensors backward(const Tensors& inputs, const Traced& /*traced*/,
+                   const Tensor& dy) const override {
+    const Tensor& x = inputs[0];
+    KernelCall call(x.device(), AveragePoolBackward{x.dtype(), pool_shape(x, window_)});
+    call.reads(call->dy, dy);
+    return {call.writes(call->dx, x.shape(), x.dtype())};
+  }
+
+ private:
+  PoolWindow window_;
+};
+
+inline Tensor average_pool(const Tensor& x, PoolWindow window) {
+  return call_op(std::make_shared<AveragePool>(window), {x});
+}
+
+}  // namespace paraph
