@@ -1,6 +1,7 @@
 // At least one case for each file in engine/ops/: the tests fail on a file that has none.
 #include "engine/check/gradient_check.h"
 #include "engine/ops/add.h"
+#include "engine/ops/attend.h"
 #include "engine/ops/average_pool.h"
 #include "engine/ops/batch_norm.h"
 #include "engine/ops/bias_relu.h"
@@ -10,11 +11,14 @@
 #include "engine/ops/dense.h"
 #include "engine/ops/dropout.h"
 #include "engine/ops/gather.h"
+#include "engine/ops/global_average.h"
 #include "engine/ops/invert.h"
 #include "engine/ops/lrn.h"
 #include "engine/ops/max_pool.h"
+#include "engine/ops/scale_channels.h"
 #include "engine/ops/sigmoid.h"
 #include "engine/ops/unit_length.h"
+#include "engine/ops/upsample.h"
 
 namespace paraph {
 namespace {
@@ -68,6 +72,11 @@ const std::vector<LayerCase>& layer_cases() {
       {"average_pool", "3x3 stride 2",
        [](CaseInputs& inputs) {
          return average_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);
+       }},
+      {"attend", "a given mask",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 2, 3, 4});
+         return attend(x, inputs.variable("mask", x.shape()));
        }},
       {"batch_norm", "images",
        [](CaseInputs& inputs) {
@@ -140,6 +149,10 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          return lrn(inputs.variable("x", {3, 8}), strong_lrn);
        }},
+      {"global_average", "images",
+       [](CaseInputs& inputs) {
+         return global_average(inputs.variable("x", {2, 2, 3, 4}));
+       }},
       {"max_pool", "3x3 stride 2",
        [](CaseInputs& inputs) {
          return max_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);
@@ -152,9 +165,22 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          return sigmoid(inputs.variable("x", {4, 5}, -4, 4));
        }},
+      {"scale_channels", "images",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 2, 3, 4});
+         return scale_channels(x, inputs.variable("gate", {2, 4}));
+       }},
       {"unit_length", "rows",
        [](CaseInputs& inputs) {
          return unit_length(inputs.variable("x", {4, 5}));
+       }},
+      {"upsample", "nearest, up and down",
+       [](CaseInputs& inputs) {
+         return upsample(inputs.variable("x", {2, 3, 7, 2}), 7, 3, Upsampling::nearest);
+       }},
+      {"upsample", "bilinear, up and down",
+       [](CaseInputs& inputs) {
+         return upsample(inputs.variable("x", {2, 3, 7, 2}), 11, 3, Upsampling::bilinear);
        }},
   };
   return cases;
