@@ -42,8 +42,7 @@ __device__ void add_losses(const ContrastiveLoss& op, const PairTerm<float>* ter
   if (threadIdx.x == 0) *as<float>(op.loss) = loss;
 }
 
-// The row at the far end of a pair, and how hard it pulls. A pair that does not name `row` has
-// none.
+// The row at the far end of a pair, and how hard it pulls. Pairs of other rows pull with zero.
 struct Partner {
   int row;
   float pull;

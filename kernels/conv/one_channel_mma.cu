@@ -14,7 +14,6 @@ constexpr int tile = 16;
 constexpr int filter_tiles = block_filters / 8;
 // A lane holds two rows of a tile of A, 8 apart, and this many of the 16 indices that are summed.
 constexpr int lane_depth = 4;
-constexpr int weights_resident_blocks = 2;
 
 // A warp is 8 groups of 4 members. The group picks a row of A or a column of B.
 struct Lane {
@@ -44,8 +43,8 @@ struct alignas(16) TapStep {
 
 PARAPH_HD int tap_steps(const ConvShape& shape) { return ceil_div(shape.taps(), tile); }
 
-// Column c of filter tile t is filter c / 2 * 8 + 2t + c % 2, which leaves member m with 8m to 8m
-// + 7.
+// Column c of filter tile t is filter c / 2 * 8 + 2t + c % 2, which leaves member m with the
+// eight filters from 8m on.
 __device__ void stage_steps(const ConvForward& conv, const Bands& bands, TapStep* steps) {
   const int taps = conv.shape.taps();
   const Lane lane(threadIdx.x);
@@ -137,10 +136,12 @@ __device__ uint32_t pair_up(uint2 first, uint2 second, int filter) {
                     : __byte_perm(first.y, second.y, halves);
 }
 
+PARAPH_HD constexpr int weights_resident_blocks(int tap_tiles) { return tap_tiles == 1 ? 3 : 2; }
+
 // dweight[tap][filter] = input[tap][pixel] * dy[pixel][filter]. A warp loads `rounds` tiles of dy
 // at once, the first of them before the input is staged, so that the two waits overlap.
 template <int tap_tiles, int rounds>
-__global__ void __launch_bounds__(column_threads, weights_resident_blocks)
+__global__ void __launch_bounds__(column_threads, weights_resident_blocks(tap_tiles))
     weights_kernel(ConvBackwardWeights conv, Bands bands,
                    ColumnSums<StoreWeightGradient<FragmentLayout>> totals) {
   const Lane lane(threadIdx.x);
@@ -223,8 +224,8 @@ Plan plan_weights(const ConvBackwardWeights& conv, const DeviceInfo& device) {
   const int tap_tiles = tap_tiles_of(conv.shape);
   const dim3 wanted(bands.count(), strips_of(conv.shape),
                     ceil_div(tap_steps(conv.shape), tap_tiles));
-  return weights_plan(bands, {resident_grid(wanted, device, weights_resident_blocks), warps_block,
-                              tap_tiles * tile * block_filters});
+  return weights_plan(bands, {resident_grid(wanted, device, weights_resident_blocks(tap_tiles)),
+                              warps_block, tap_tiles * tile * block_filters});
 }
 
 void forward(const ConvForward& conv, const Context& context) {
@@ -235,7 +236,7 @@ void forward(const ConvForward& conv, const Context& context) {
 void weights(const ConvBackwardWeights& conv, const Context& context) {
   const FragmentLayout layout{tap_tiles_of(conv.shape), strips_of(conv.shape)};
   launch_weights(context,
-                 layout.tap_tiles == 1 ? weights_kernel<1, 6> : weights_kernel<many_tap_tiles, 2>,
+                 layout.tap_tiles == 1 ? weights_kernel<1, 2> : weights_kernel<many_tap_tiles, 2>,
                  conv, plan_weights(conv, context.device.info()), layout);
 }
 

@@ -14,7 +14,7 @@ namespace paraph {
 namespace {
 
 #ifdef PARAPH_EMULATED
-#define PARAPH_CUBLAS(Type, name) static_cast<Type*>(name)
+#define PARAPH_CUBLAS(Type, name) (name)
 #else
 #define PARAPH_CUBLAS(Type, name) library().find<Type>(#name)
 
