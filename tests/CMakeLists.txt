@@ -23,6 +23,7 @@ set_source_files_properties(kernels/ptx_test.cu kernels/ptx_sm90_test.cu
 paraph_test(engine_test engine paraph_engine)
 paraph_test(data_test models/data paraph_data)
 paraph_test(protocol_test models/evaluation paraph_models)
+paraph_test(training_test models/training paraph_models)
 if(PARAPH_CUDA_MODE STREQUAL emulated)
   paraph_test(emulator_test emulator paraph_kernels)
   set(PARAPH_CUTLASS_INCLUDE_DIR "" CACHE PATH "CuTe's headers, to check the emulator's layouts")
@@ -36,3 +37,7 @@ file(GLOB op_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/engine/ops .
 string(REGEX REPLACE "\\.h;?" " " op_files "${op_files}")
 set_source_files_properties(engine/gradient_check_test.cpp
   PROPERTIES COMPILE_DEFINITIONS "PARAPH_OP_FILES=\"${op_files}\"")
+
+# For the comparisons with PyTorch, which pytest runs.
+add_executable(twin_dump twins/twin_dump.cpp)
+target_link_libraries(twin_dump PRIVATE paraph_models)
