@@ -96,15 +96,18 @@ struct Patch {
   }
 };
 
+constexpr int longest_window = 8;  // along either axis
+
 // A tap as a Window takes it.
-struct Tap {
+struct alignas(8) Tap {
   uint32_t needs;  // the two bits that say whether it is inside the image
   int offset;      // bytes from a window's corner
 
   template <int chunk>
-  __device__ static Tap at(const WindowMatrix& windows, int y, int x, int channel) {
-    return {1U << y | 256U << x,
-            (y * windows.across.extent + x) * SharedRows<chunk>::pitch + channel * 2};
+  PARAPH_HD static Tap at(const WindowMatrix& windows, int index) {
+    const auto [y, x] = windows.across.taps.divide(index);
+    return {1U << y | 1U << (longest_window + x),
+            (y * windows.across.extent + x) * SharedRows<chunk>::pitch};
   }
 };
 
@@ -115,7 +118,8 @@ class Window {
   static bool can_describe(const WindowMatrix& windows) {
     const int height = windows.down.taps.value();
     const int width = windows.across.taps.value();
-    return height <= 8 && width <= 8 && int64_t{height - 1} * windows.across.extent + width < 32768;
+    return std::max(height, width) <= longest_window &&
+           int64_t{height - 1} * windows.across.extent + width < 32768;
   }
 
   Window() = default;
@@ -123,23 +127,25 @@ class Window {
   __device__ Window(const WindowMatrix& windows, int row, int start) {
     const Position corner = windows.corner(row);
     const uint32_t inside = taps_inside(corner.y, windows.down.extent) |
-                            taps_inside(corner.x, windows.across.extent) << 8;
+                            taps_inside(corner.x, windows.across.extent) << longest_window;
     bits_ = row < windows.rows() ? uint32_t(windows.pixel_of(corner) - start) << 16 | inside : 0;
   }
 
-  // Where in shared memory `tap` reads, for a patch at offset `patch`. Padding is sent to the same
-  // banks of the line of zeros, so it causes no conflict.
+  // Where in shared memory `tap` reads, given where its channels lie in the patch's first pixel.
+  // Padding is sent to the same banks of the line of zeros, so it causes no conflict.
   template <int chunk>
-  __device__ uint32_t locate(const Tap& tap, int patch) const {
+  __device__ uint32_t locate(const Tap& tap, int first_pixel) const {
     using Rows = SharedRows<chunk>;
     const int corner = static_cast<int32_t>(bits_) >> 16;
-    const uint32_t offset = swizzled(Rows::swizzle, corner * Rows::pitch + (patch + tap.offset));
+    const uint32_t offset =
+        swizzled(Rows::swizzle, corner * Rows::pitch + (first_pixel + tap.offset));
     return (~bits_ & tap.needs) == 0 ? offset : offset % zero_bytes;
   }
 
  private:
   __device__ static uint32_t taps_inside(int first, int extent) {
-    return (1U << clamped(extent - first, 0, 8)) - (1U << clamped(-first, 0, 8));
+    return (1U << clamped(extent - first, 0, longest_window)) -
+           (1U << clamped(-first, 0, longest_window));
   }
 
   uint32_t bits_;

@@ -4,76 +4,11 @@
 // shared memory for TMA to store while they start on the next tile. Bound by the tensor cores from
 // 128 columns on; below that by shared memory, which every wgmma reads both operands from, or by
 // device memory.
-#include <optional>
-
-#include "kernels/conv/wgmma_pipeline.cuh"
+#include "kernels/conv/wgmma_data_plan.cuh"
 #include "kernels/device/launch.cuh"
 
-namespace paraph {
+namespace paraph::wgmma_data {
 namespace {
-
-// result = windows over `source` x weights. The forward pass sums along the weights' channels,
-// which are contiguous (Major::k); the data gradient sums along their filters, taps mirrored.
-struct Problem {
-  ConvShape shape;
-  WindowMatrix windows;
-  int columns;
-  const void* source;
-  const void* weight;
-  void* result;
-  const float* bias = nullptr;
-  bool relu = false;
-};
-
-template <class Tile>
-struct Plan {
-  static constexpr int warp_rows = 16 * Tile::blocks;
-  static constexpr int staged_bytes = Tile::rows * Tile::columns * sizeof(bf16);
-  static constexpr int weight_bytes = Tile::chunk * Tile::columns * sizeof(bf16);
-
-  Problem problem;
-  Patch<Tile::chunk> patch;
-  RingLayout patches;
-  RingLayout weights;
-  Divisor tiles_across;
-  int tiles;
-  bool keeps_weights;  // the ring holds them all, so they are copied only once
-
-  // Empty if the patches of this shape do not fit.
-  static std::optional<Plan> make(const Problem& problem, const DeviceInfo& device) {
-    const WindowMatrix& windows = problem.windows;
-    const Patch<Tile::chunk> patch(
-        longest_patch(windows, Tile::rows, {0, windows.down.taps.value() - 1}));
-    const int first = header_bytes + staged_bytes;
-    const int room = static_cast<int>(device.shared_bytes_per_block) - first;
-    const int most_weights = std::min((room - 2 * patch.bytes()) / weight_bytes, most_stages);
-    if (most_weights < 3) return std::nullopt;
-
-    const int tiles_across = ceil_div(problem.columns, Tile::columns);
-    const int steps = ceil_div(windows.channels.value(), Tile::chunk) * windows.taps();
-    const bool keeps_weights = tiles_across == 1 && steps > 1 && steps <= most_weights;
-    const RingLayout weights{0, first, weight_bytes,
-                             keeps_weights ? steps : std::min(most_weights, 8)};
-    const int patch_stages = std::min((room - weights.stages * weight_bytes) / patch.bytes(), 4);
-    return Plan{problem,
-                patch,
-                {1, weights.end(), patch.bytes(), patch_stages},
-                weights,
-                Divisor(tiles_across),
-                ceil_div(windows.rows(), Tile::rows) * tiles_across,
-                keeps_weights};
-  }
-
-  // Calls `visit(first row, first column)` for each of this block's tiles.
-  template <class Visit>
-  __device__ void for_each_tile(Visit visit) const {
-#pragma unroll 1
-    for (int tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-      const auto [down, across] = tiles_across.divide(tile);
-      visit(down * Tile::rows, across * Tile::columns);
-    }
-  }
-};
 
 struct Maps {
   TensorMap source;
@@ -101,9 +36,7 @@ template <Major major, class Tile>
 __device__ void copy_weights(const Plan<Tile>& plan, const TensorMap& weight) {
   const WindowMatrix& windows = plan.problem.windows;
   Ring ring(plan.weights);
-  bool holds_them = false;
   const auto copy = [&](int summed, int tap, int first_column) {
-    if (holds_them) return mbarrier_arrive(ring.full());
     mbarrier_arrive_expect_tx(ring.full(), Plan<Tile>::weight_bytes);
     if constexpr (major == Major::k) {
       tma_load(ring.data(), weight, ring.full(), summed, tap, first_column);
@@ -115,7 +48,9 @@ __device__ void copy_weights(const Plan<Tile>& plan, const TensorMap& weight) {
       }
     }
   };
+  bool is_done = false;
   plan.for_each_tile([&](int /*first_row*/, int first_column) {
+    if (is_done) return;
 #pragma unroll 1
     for (int summed = 0; summed < windows.channels.value(); summed += Tile::chunk) {
 #pragma unroll 1
@@ -125,7 +60,7 @@ __device__ void copy_weights(const Plan<Tile>& plan, const TensorMap& weight) {
         ring.advance();
       }
     }
-    holds_them = plan.keeps_weights;
+    is_done = !plan.weights.is_refilled;
   });
 }
 
@@ -211,18 +146,17 @@ __device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, 
 #pragma unroll 1
     for (int channel = 0; channel < windows.channels.value(); channel += Tile::chunk) {
       patches.wait_until_full();
+      const int first_pixel = patches.offset() + lane / 16 * 16;
 #pragma unroll 1
-      for (int index = 0; index < windows.taps(); ++index) {
-        const auto [y, x] = windows.across.taps.divide(index);
-        const Tap tap = Tap::at<Tile::chunk>(windows, y, x, lane / 16 * 8);
+      for (int tap = 0; tap < windows.taps(); ++tap) {
         uint32_t rows[Tile::blocks];
 #pragma unroll
         for (int block = 0; block < Tile::blocks; ++block) {
-          rows[block] = own[block].template locate<Tile::chunk>(tap, patches.offset());
+          rows[block] = own[block].template locate<Tile::chunk>(plan.taps[tap], first_pixel);
         }
         weights.wait_until_full();
         accumulator.multiply_stage(
-            weights, channel == 0 && index == 0, [&](auto& fragment, int slice, int block) {
+            weights, channel == 0 && tap == 0, [&](auto& fragment, int slice, int block) {
               ldmatrix_x4(fragment, shared_memory<char>() + (rows[block] ^ 32 * slice));
             });
       }
@@ -257,7 +191,7 @@ __global__ void __launch_bounds__(Tile::threads, 1)
 }
 
 template <Major major, class Tile>
-void run(const Plan<Tile>& plan, const Context& context) {
+void launch_plan(const Plan<Tile>& plan, const Context& context) {
   const Problem& problem = plan.problem;
   const ConvShape& shape = problem.shape;
   constexpr int box_channels = major == Major::k ? Tile::chunk : Tile::slab_columns;
@@ -278,64 +212,31 @@ void run(const Plan<Tile>& plan, const Context& context) {
          {dim3(blocks), Tile::threads, static_cast<size_t>(plan.patches.end())}, maps, plan);
 }
 
-Problem problem_of(const ConvForward& conv) {
-  return {conv.shape, input_windows(conv.shape), conv.shape.filters, conv.x, conv.weight,
-          conv.y,     as<float>(conv.bias),      conv.relu};
+template <class Kernel>
+constexpr Major major_of = std::is_same_v<Kernel, ConvForward> ? Major::k : Major::mn;
+
+template <class Kernel>
+bool supports(const Kernel& conv, const DeviceInfo& device) {
+  // The phases of a strided data gradient interleave, and a TMA store writes whole runs of pixels.
+  const ConvWindow& window = conv.shape.window;
+  if (major_of<Kernel> == Major::mn && window.stride_y * window.stride_x > 1) return false;
+  const Problem problem = problem_of(conv);
+  return moves_in_chunks(conv.shape, conv.dtype) && Window::can_describe(problem.windows) &&
+         with_plan(problem, device, [](const auto&) {});
 }
 
-Problem problem_of(const ConvBackwardData& conv) {
-  return {conv.shape, phase_of(conv.shape, 0, 0).dy, conv.shape.channels, conv.dy, conv.weight,
-          conv.dx};
+template <class Kernel>
+void run(const Kernel& conv, const Context& context) {
+  with_plan(problem_of(conv), context.device.info(),
+            [&](const auto& plan) { launch_plan<major_of<Kernel>>(plan, context); });
 }
 
-// Calls `use(plan)` if the tile fits, and says whether it did.
-template <class Tile, class Use>
-bool try_tile(const Problem& problem, const DeviceInfo& device, Use use) {
-  const std::optional<Plan<Tile>> plan = Plan<Tile>::make(problem, device);
-  if (plan) use(*plan);
-  return plan.has_value();
+template <class Kernel>
+Variant<Kernel> wgmma_variant() {
+  return {.name = "wgmma", .rung = Rung::wgmma, .supports = supports<Kernel>, .run = run<Kernel>};
 }
 
-struct ByShape {
-  template <int chunk, class Use>
-  static bool with_chunk(const Problem& problem, const DeviceInfo& device, Use use) {
-    using Medium = WgmmaTile<4, chunk == 32 ? 2 : 1, 64, chunk>;
-    return (problem.columns > 64 && try_tile<WgmmaTile<4, 1, 128, chunk>>(problem, device, use)) ||
-           (problem.columns > 32 && try_tile<Medium>(problem, device, use)) ||
-           try_tile<WgmmaTile<3, 2, 32, chunk>>(problem, device, use);
-  }
-
-  template <class Use>
-  static bool with_plan(const Problem& problem, const DeviceInfo& device, Use use) {
-    return (takes_wide_chunks(problem.windows.channels.value()) &&
-            with_chunk<64>(problem, device, use)) ||
-           with_chunk<32>(problem, device, use);
-  }
-};
-
-template <class Kernel, Major major, class Choice = ByShape>
-Variant<Kernel> wgmma_variant(std::string_view name = "wgmma") {
-  return {.name = name,
-          .rung = Rung::wgmma,
-          .supports =
-              [](const Kernel& conv, const DeviceInfo& device) {
-                // The phases of a strided data gradient interleave, which TMA cannot store.
-                const ConvWindow& window = conv.shape.window;
-                if (major == Major::mn && window.stride_y * window.stride_x > 1) return false;
-                const Problem problem = problem_of(conv);
-                return moves_in_chunks(conv.shape, conv.dtype) &&
-                       Window::can_describe(problem.windows) &&
-                       Choice::with_plan(problem, device, [](const auto&) {});
-              },
-          .run =
-              [](const Kernel& conv, const Context& context) {
-                Choice::with_plan(problem_of(conv), context.device.info(),
-                                  [&](const auto& plan) { run<major>(plan, context); });
-              }};
-}
-
-const Registration registration{wgmma_variant<ConvForward, Major::k>(),
-                                wgmma_variant<ConvBackwardData, Major::mn>()};
+const Registration registration{wgmma_variant<ConvForward>(), wgmma_variant<ConvBackwardData>()};
 
 }  // namespace
-}  // namespace paraph
+}  // namespace paraph::wgmma_data

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 #include "kernels/conv/patch.cuh"
 
@@ -43,6 +44,7 @@ struct RingLayout {
   int offset;
   int stage_bytes;
   int stages;
+  bool is_refilled = true;  // otherwise its first lap is read again and again
 
   PARAPH_HD int end() const { return offset + stages * stage_bytes; }
 
@@ -83,7 +85,7 @@ class Ring {
   __device__ void advance() {
     if (++stage_ < layout_.stages) return;
     stage_ = 0;
-    lap_ ^= 1;
+    lap_ ^= layout_.is_refilled ? 1 : 0;
   }
 
   // A whole warp has finished with the stage before this one.
@@ -103,33 +105,26 @@ class Ring {
 template <class Tile, int depth, Major major>
 class Accumulator {
  public:
-  static constexpr int slices = depth / 16;
-
   float sums[Tile::blocks][Tile::columns / 2];
 
   // Starts on the ring's current stage and moves on. `load(fragment, slice, block)` is an ldmatrix.
-  // Each slice is a wgmma group of its own, so the next is loaded while earlier ones multiply.
+  // A slice is 16 deep. A batch of them shares one wait for ldmatrix, and is loaded while earlier
+  // ones multiply.
   template <class Load>
   __device__ void multiply_stage(Ring& ring, bool is_first, Load load) {
     const uint64_t right = descriptor(shared_address(ring.data()));
 #pragma unroll
-    for (int slice = 0; slice < slices; ++slice) {
-      auto& fragments = fragments_[slice % in_flight];
+    for (int batch = 0; batch < batches; ++batch) {
+      auto& fragments = fragments_[batch % in_flight];
       wgmma_wait<in_flight - 1>();
-#pragma unroll
-      for (int block = 0; block < Tile::blocks; ++block) load(fragments[block], slice, block);
+      for_each_in(batch,
+                  [&](int index, int slice, int block) { load(fragments[index], slice, block); });
+      if (batch == in_flight - 1 && !is_first) ring.release_previous();
       wgmma_fence();
-#pragma unroll
-      for (int block = 0; block < Tile::blocks; ++block) {
-#pragma unroll
-        for (int column = 0; column < Tile::columns; column += width) {
-          wgmma_m64k16<major>(*reinterpret_cast<float(*)[width / 2]>(&sums[block][column / 2]),
-                              fragments[block],
-                              right + (slice * slice_bytes + column * depth * sizeof(bf16)) / 16);
-        }
-      }
+      for_each_in(batch, [&](int index, int slice, int block) {
+        multiply(sums[block], fragments[index], right + slice * slice_bytes / 16);
+      });
       wgmma_commit();
-      if (slice == in_flight - 1 && !is_first) ring.release_previous();
     }
     ring.advance();
   }
@@ -143,21 +138,49 @@ class Accumulator {
  private:
   using Rows = SharedRows<major == Major::k ? depth : Tile::slab_columns>;
   static constexpr int slice_bytes = major == Major::k ? 32 : 16 * Rows::pitch;
-  // ptxas wants each instruction to fit the registers that a thread starts with.
-  static constexpr int width = std::min(Tile::columns, 128);
-  // As many slices as leave 32 registers for addresses. With fewer, ptxas serialises every wgmma.
+
+  // As many slices are held as leave 32 registers for addresses. With fewer, ptxas serialises every
+  // wgmma.
   static constexpr unsigned spare = Tile::multiplier_registers - 32 - sizeof(sums) / sizeof(float);
-  static constexpr int in_flight =
-      std::clamp<int>(std::bit_floor(spare / (4 * Tile::blocks)), 1, std::min(slices, 4));
+  static constexpr int held_slices =
+      std::clamp<int>(std::bit_floor(spare / (4 * Tile::blocks)), 1, depth / 16);
+  static constexpr int batch_slices = std::min(held_slices, 2);
+  static constexpr int batch_fragments = batch_slices * Tile::blocks;
+  static constexpr int batches = depth / 16 / batch_slices;
+  static constexpr int in_flight = held_slices / batch_slices;
+
+  template <class Visit>
+  __device__ static void for_each_in(int batch, Visit visit) {
+#pragma unroll
+    for (int index = 0; index < batch_fragments; ++index) {
+      visit(index, batch * batch_slices + index / Tile::blocks, index % Tile::blocks);
+    }
+  }
+
+  // In pieces, because ptxas wants an instruction to fit the registers that a thread starts with.
+  __device__ static void multiply(float (&block)[Tile::columns / 2], const uint32_t (&left)[4],
+                                  uint64_t right) {
+    constexpr int width = std::min(Tile::columns, 128);
+#pragma unroll
+    for (int column = 0; column < Tile::columns; column += width) {
+      wgmma_m64k16<major>(*reinterpret_cast<float(*)[width / 2]>(&block[column / 2]), left,
+                          right + column * depth * sizeof(bf16) / 16);
+    }
+  }
 
   __device__ static uint64_t descriptor(uint32_t address) {
     return wgmma_descriptor(address, Rows::swizzle, 8 * Rows::pitch, depth * Rows::pitch);
   }
 
-  uint32_t fragments_[in_flight][Tile::blocks][4];
+  uint32_t fragments_[in_flight][batch_fragments][4];
 };
 
-// Narrow chunks, unless wide ones would be no emptier.
-inline bool takes_wide_chunks(int channels) { return round_up(channels, 32) % 64 == 0; }
+// Calls `use(plan)` if the problem fits this kind of plan, and says whether it did.
+template <class Plan, class Problem, class Use>
+bool try_plan(const Problem& problem, const DeviceInfo& device, Use use) {
+  const std::optional<Plan> plan = Plan::make(problem, device);
+  if (plan) use(*plan);
+  return plan.has_value();
+}
 
 }  // namespace paraph

@@ -2,10 +2,8 @@
 // filters and a share of the pixels, and keeps its sums in registers from first pixel to last. A
 // stage holds a run of dy, the patch of x under it (patch.cuh), and a table of the run's windows,
 // which the copying warpgroup works out so that the multiplying warps need not. Each of those owns
-// 16 channels of one tap a block. Bound by the tensor cores at 256 filters; below that by shared
+// 16 channels of one tap. Bound by the tensor cores at 256 filters; below that by shared
 // memory or device memory. The partial sums cost a fixed few microseconds.
-#include <optional>
-
 #include "kernels/conv/partial_sums.cuh"
 #include "kernels/conv/wgmma_pipeline.cuh"
 #include "kernels/device/launch.cuh"
@@ -150,8 +148,8 @@ __device__ void multiply_stages(const Plan<Tile>& plan, const PartialSums& parti
 #pragma unroll
   for (int block = 0; block < Tile::blocks; ++block) {
     const Entry entry = entry_of(plan, warp, block);
-    const auto [y, x] = windows.across.taps.divide(min(entry.tap, windows.taps() - 1));
-    taps[block] = Tap::at<Tile::chunk>(windows, y, x, entry.channel + lane / 8 % 2 * 8);
+    taps[block] = Tap::at<Tile::chunk>(windows, min(entry.tap, windows.taps() - 1));
+    taps[block].offset += (entry.channel + lane / 8 % 2 * 8) * sizeof(bf16);
   }
 
   Accumulator<Tile, Plan<Tile>::depth, Major::mn> accumulator{};
@@ -193,7 +191,7 @@ __global__ void __launch_bounds__(Tile::threads, 1)
 }
 
 template <class Tile>
-void run(const Plan<Tile>& plan, const ConvBackwardWeights& conv, const Context& context) {
+void launch_plan(const Plan<Tile>& plan, const ConvBackwardWeights& conv, const Context& context) {
   const Maps maps{plan.patch.map(conv.x, plan.windows),
                   tiled_tensor_map(conv.dy, DType::bf16,
                                    {{plan.filters, 1, Tile::slab_columns},
@@ -205,53 +203,42 @@ void run(const Plan<Tile>& plan, const ConvBackwardWeights& conv, const Context&
   add_up(partial, as<float>(conv.dweight), context);
 }
 
-// Calls `use(plan)` if the tile fits, and says whether it did.
-template <class Tile, class Use>
-bool try_tile(const ConvShape& shape, const DeviceInfo& device, Use use) {
-  const std::optional<Plan<Tile>> plan = Plan<Tile>::make(shape, device);
-  if (plan) use(*plan);
-  return plan.has_value();
+// Calls `use` with the first plan that fits, in the order in which they measure. The tiles divide a
+// 3x3 window well: a third of it at 64 channels, and all of it at 32.
+template <class Use>
+bool with_plan(const ConvShape& shape, const DeviceInfo& device, Use use) {
+  using Widest = Plan<WgmmaTile<3, 1, 256, 64>>;
+  using Wide = Plan<WgmmaTile<3, 1, 128, 64>>;
+  using Narrow = Plan<WgmmaTile<5, 1, 64, 32>>;
+  const bool is_wide = shape.channels > 32 && shape.filters > 64;
+  return (is_wide && shape.filters % 256 == 0 && try_plan<Widest>(shape, device, use)) ||
+         (is_wide && try_plan<Wide>(shape, device, use)) || try_plan<Narrow>(shape, device, use);
 }
 
-struct ByShape {
-  template <class Use>
-  static bool with_plan(const ConvShape& shape, const DeviceInfo& device, Use use) {
-    if (takes_wide_chunks(shape.channels) && shape.filters > 64) {
-      if (shape.filters % 256 == 0 && try_tile<WgmmaTile<3, 1, 256, 64>>(shape, device, use)) {
-        return true;
-      }
-      if (try_tile<WgmmaTile<3, 1, 128, 64>>(shape, device, use)) return true;
-    }
-    return try_tile<WgmmaTile<5, 1, 64, 32>>(shape, device, use);
-  }
-};
-
-template <class Choice = ByShape>
-Variant<ConvBackwardWeights> wgmma_variant(std::string_view name = "wgmma") {
-  return {.name = name,
-          .rung = Rung::wgmma,
-          .supports =
-              [](const ConvBackwardWeights& conv, const DeviceInfo& device) {
-                return moves_in_chunks(conv.shape, conv.dtype) &&
-                       Window::can_describe(input_windows(conv.shape)) &&
-                       Choice::with_plan(conv.shape, device, [](const auto&) {});
-              },
-          .workspace_bytes =
-              [](const ConvBackwardWeights& conv, const DeviceInfo& device) {
-                size_t bytes = 0;
-                Choice::with_plan(conv.shape, device, [&](const auto& plan) {
-                  bytes = PartialSums(conv.shape, plan.splits, nullptr).bytes();
-                });
-                return bytes;
-              },
-          .run =
-              [](const ConvBackwardWeights& conv, const Context& context) {
-                Choice::with_plan(conv.shape, context.device.info(),
-                                  [&](const auto& plan) { run(plan, conv, context); });
-              }};
+bool supports(const ConvBackwardWeights& conv, const DeviceInfo& device) {
+  // With fewer taps most of a tile is empty, and `mma` is faster.
+  constexpr int fewest_taps = 3;
+  return moves_in_chunks(conv.shape, conv.dtype) && conv.shape.taps() >= fewest_taps &&
+         Window::can_describe(input_windows(conv.shape)) &&
+         with_plan(conv.shape, device, [](const auto&) {});
 }
 
-const Registration registration{wgmma_variant()};
+size_t workspace_bytes(const ConvBackwardWeights& conv, const DeviceInfo& device) {
+  int splits = 0;
+  with_plan(conv.shape, device, [&](const auto& plan) { splits = plan.splits; });
+  return PartialSums(conv.shape, splits, nullptr).bytes();
+}
+
+void run(const ConvBackwardWeights& conv, const Context& context) {
+  with_plan(conv.shape, context.device.info(),
+            [&](const auto& plan) { launch_plan(plan, conv, context); });
+}
+
+const Registration registration{Variant<ConvBackwardWeights>{.name = "wgmma",
+                                                             .rung = Rung::wgmma,
+                                                             .supports = supports,
+                                                             .workspace_bytes = workspace_bytes,
+                                                             .run = run}};
 
 }  // namespace
 }  // namespace paraph

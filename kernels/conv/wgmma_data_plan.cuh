@@ -1,0 +1,109 @@
+// The host's half of wgmma_data.cu: which tile a shape gets, and how shared memory is divided among
+// the staged results, the ring of weights and the ring of patches.
+#pragma once
+
+#include "kernels/conv/wgmma_pipeline.cuh"
+
+namespace paraph::wgmma_data {
+
+// result = windows over `source` x weights. The forward pass sums along the weights' channels,
+// which are contiguous (Major::k); the data gradient sums along their filters, taps mirrored.
+struct Problem {
+  ConvShape shape;
+  WindowMatrix windows;
+  int columns;
+  const void* source;
+  const void* weight;
+  void* result;
+  const float* bias = nullptr;
+  bool relu = false;
+};
+
+inline Problem problem_of(const ConvForward& conv) {
+  return {conv.shape, input_windows(conv.shape), conv.shape.filters, conv.x, conv.weight,
+          conv.y,     as<float>(conv.bias),      conv.relu};
+}
+
+inline Problem problem_of(const ConvBackwardData& conv) {
+  return {conv.shape, phase_of(conv.shape, 0, 0).dy, conv.shape.channels, conv.dy, conv.weight,
+          conv.dx};
+}
+
+template <class Tile>
+struct Plan {
+  static constexpr int warp_rows = 16 * Tile::blocks;
+  static constexpr int staged_bytes = Tile::rows * Tile::columns * sizeof(bf16);
+  static constexpr int weight_bytes = Tile::chunk * Tile::columns * sizeof(bf16);
+
+  Problem problem;
+  Patch<Tile::chunk> patch;
+  RingLayout patches;
+  RingLayout weights;
+  Divisor tiles_across;
+  int tiles;
+  Tap taps[longest_window * longest_window];
+
+  // Empty if the patches of this shape do not fit.
+  static std::optional<Plan> make(const Problem& problem, const DeviceInfo& device) {
+    const WindowMatrix& windows = problem.windows;
+    const Patch<Tile::chunk> patch(
+        longest_patch(windows, Tile::rows, {0, windows.down.taps.value() - 1}));
+    const int first = header_bytes + staged_bytes;
+    const int room = static_cast<int>(device.shared_bytes_per_block) - first;
+    const int most_weights = std::min((room - 2 * patch.bytes()) / weight_bytes, most_stages);
+    if (most_weights < 3) return std::nullopt;
+
+    const int tiles_across = ceil_div(problem.columns, Tile::columns);
+    const int steps = ceil_div(windows.channels.value(), Tile::chunk) * windows.taps();
+    // A ring that can hold all the weights is filled only once.
+    const bool is_refilled = tiles_across > 1 || steps > most_weights;
+    const RingLayout weights{0, first, weight_bytes,
+                             is_refilled ? std::min(most_weights, 8) : steps, is_refilled};
+    const int patch_stages = std::min((room - weights.stages * weight_bytes) / patch.bytes(), 4);
+    Plan plan{.problem = problem,
+              .patch = patch,
+              .patches = {1, weights.end(), patch.bytes(), patch_stages},
+              .weights = weights,
+              .tiles_across = Divisor(tiles_across),
+              .tiles = ceil_div(windows.rows(), Tile::rows) * tiles_across};
+    for (int tap = 0; tap < windows.taps(); ++tap)
+      plan.taps[tap] = Tap::at<Tile::chunk>(windows, tap);
+    return plan;
+  }
+
+  // Calls `visit(first row, first column)` for each of this block's tiles.
+  template <class Visit>
+  __device__ void for_each_tile(Visit visit) const {
+#pragma unroll 1
+    for (int tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+      const auto [down, across] = tiles_across.divide(tile);
+      visit(down * Tile::rows, across * Tile::columns);
+    }
+  }
+};
+
+template <int chunk, class Use>
+bool with_chunk(const Problem& problem, const DeviceInfo& device, Use use) {
+  using Wide = Plan<WgmmaTile<4, 1, 128, chunk>>;
+  using Long = Plan<WgmmaTile<4, 2, 64, 32>>;
+  using Medium = Plan<WgmmaTile<4, 1, 64, chunk>>;
+  using Narrow = Plan<WgmmaTile<3, 2, 32, chunk>>;
+  const int columns = problem.columns;
+  // Small tiles win for as long as each gets a multiprocessor to itself.
+  const bool is_large =
+      ceil_div(problem.windows.rows(), 256) * ceil_div(columns, 64) > device.multiprocessors;
+  return (columns > 64 && is_large && try_plan<Wide>(problem, device, use)) ||
+         (columns > 32 && is_large && chunk == 32 && try_plan<Long>(problem, device, use)) ||
+         (columns > 32 && try_plan<Medium>(problem, device, use)) ||
+         try_plan<Narrow>(problem, device, use);
+}
+
+// Calls `use` with the first plan that fits, in the order in which they measure.
+template <class Use>
+bool with_plan(const Problem& problem, const DeviceInfo& device, Use use) {
+  const bool fills_wide_chunks = round_up(problem.windows.channels.value(), 32) % 64 == 0;
+  return (fills_wide_chunks && with_chunk<64>(problem, device, use)) ||
+         with_chunk<32>(problem, device, use);
+}
+
+}  // namespace paraph::wgmma_data
