@@ -83,7 +83,8 @@ const CaseRegistration registration([] {
   // that wrap, weights that stay in shared memory and weights that do not.
   add_odd_shape({5, 17, 19, 32, 24, square_window(3, 1, 1)}, true);
   add_odd_shape({9, 9, 8, 136, 136, {2, 2, 1, 1, 1, 0}}, true);
-  add_odd_shape({3, 23, 21, 120, 256, square_window(1)}, false);
+  add_odd_shape({2, 19, 21, 56, 256, {1, 3, 1, 1, 0, 0}}, false);
+  add_odd_shape({3, 26, 27, 64, 32, square_window(1)}, true);
   // Windows that lie wholly in the padding, a line wider than a tile, and one wider than a patch.
   add_odd_shape({7, 5, 6, 64, 72, square_window(2, 1, 3)}, true);
   add_odd_shape({1, 3, 400, 64, 8, square_window(3, 1, 1)}, false);

@@ -1,5 +1,5 @@
 // Implicit GEMM on tensor cores with mma.sync, for bf16 with channels and filters in eights. Each
-// of a block's four warps owns up to 64x64 of the result. cp.async gathers the tiles three steps
+// of a block's four warps owns up to 64x64 of the result. cp.async gathers the tiles some steps
 // ahead, 16 bytes a thread, and writes zeros for padding; ldmatrix turns them into fragments,
 // transposing a factor whose rows are summed. Bound by the tensor cores when there are many
 // columns, and by L2 when there are few, since every tap fetches its pixels again.
@@ -22,9 +22,9 @@ struct SwizzledTile {
   }
 };
 
-template <int tile_rows, int tile_columns>
+template <int tile_columns, int stage_count = 4>
 struct MmaTile {
-  static constexpr int rows = tile_rows;
+  static constexpr int rows = 128;
   static constexpr int columns = tile_columns;
   static constexpr int depth = 32;
   static constexpr int threads = 128;
@@ -32,7 +32,7 @@ struct MmaTile {
   static constexpr int warp_rows = rows / (4 / warps_across);
   static constexpr int warp_columns = columns / warps_across;
   static constexpr int resident_blocks = columns == 128 ? 2 : 4;
-  static constexpr int stages = 4;
+  static constexpr int stages = stage_count;
   static constexpr size_t shared_bytes = sizeof(bf16) * stages * depth * (rows + columns);
 
   __device__ static int warp_row() { return threadIdx.x / 32 / warps_across * warp_rows; }
@@ -208,15 +208,19 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident_blocks)
 }
 
 struct MmaKernels {
-  // The widest tile that the columns fill. The largest takes 64 KB, which every sm_80 card has.
+  // The widest tile that the columns fill. Where shared memory is short (many cards have 99 KB), a
+  // second block on each multiprocessor is worth more than a fourth stage.
   template <class Use>
-  static void with_tile(const ConvShape& /*shape*/, int columns, Use use) {
+  static void with_tile(const ConvShape& /*shape*/, int columns, const DeviceInfo& device,
+                        Use use) {
     if (columns <= 32) {
-      use.template operator()<MmaTile<128, 32>>();
+      use.template operator()<MmaTile<32>>();
     } else if (round_up(columns, 64) % 128 != 0) {
-      use.template operator()<MmaTile<128, 64>>();
+      use.template operator()<MmaTile<64>>();
+    } else if (device.shared_bytes_per_block < 2 * MmaTile<128>::shared_bytes) {
+      use.template operator()<MmaTile<128, 3>>();
     } else {
-      use.template operator()<MmaTile<128, 128>>();
+      use.template operator()<MmaTile<128>>();
     }
   }
 

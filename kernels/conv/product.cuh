@@ -120,8 +120,8 @@ class TileReader {
   Place kept_[F::sums_rows ? 1 : passes];
 };
 
-// The three passes on a rung. Its `with_tile(shape, columns, use)` calls `use` with the Tile that
-// suits a product, and its `multiply<Tile>(product, grid, context)` launches the kernel.
+// The three passes on a rung. Its `with_tile(shape, columns, device, use)` calls `use` with the
+// Tile that suits a product, and its `multiply<Tile>(product, grid, context)` launches the kernel.
 template <class Kernels, class T>
 struct ImplicitGemm {
   template <class Matrix>
@@ -185,7 +185,7 @@ struct ImplicitGemm {
  private:
   template <class P>
   static void multiply(const P& product, const ConvShape& shape, const Context& context) {
-    Kernels::with_tile(shape, product.columns, [&]<class Tile>() {
+    Kernels::with_tile(shape, product.columns, context.device.info(), [&]<class Tile>() {
       dim3 grid(tiles_in<Tile>(product.rows, product.columns));
       if constexpr (P::is_split) grid.y = product.result.splits;
       Kernels::template multiply<Tile>(product, grid, context);
@@ -201,7 +201,7 @@ struct ImplicitGemm {
   static int splits(const ConvShape& shape, const DeviceInfo& device) {
     constexpr int fewest_pixels = 128;
     int filling = 0;
-    Kernels::with_tile(shape, shape.filters, [&]<class Tile>() {
+    Kernels::with_tile(shape, shape.filters, device, [&]<class Tile>() {
       const int fitting = static_cast<int>(device.shared_bytes_per_block / Tile::shared_bytes);
       filling = device.multiprocessors * std::min(fitting, Tile::resident_blocks) /
                 tiles_in<Tile>(shape.taps() * shape.channels, shape.filters);

@@ -163,7 +163,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident_blocks)
 
 struct TiledKernels {
   template <class Use>
-  static void with_tile(const ConvShape& shape, int columns, Use use) {
+  static void with_tile(const ConvShape& shape, int columns, const DeviceInfo& /*device*/,
+                        Use use) {
     if (shape.channels % 4 != 0 || shape.filters % 4 != 0) {
       use.template operator()<TiledTile<32, 1>>();
     } else if (columns <= 32) {

@@ -13,6 +13,7 @@ namespace {
 
 template <class Tile>
 struct Plan {
+  static_assert(Tile::blocks == 1);
   static constexpr int depth = Tile::columns == 256 ? 64 : 128;  // pixels a stage
   static constexpr int slices = depth / 16;
   static constexpr int dy_bytes = depth * Tile::columns * sizeof(bf16);
@@ -21,7 +22,7 @@ struct Plan {
   struct alignas(16) TableRow {
     Window of_slice[slices];
   };
-  static constexpr int table_bytes = 1024;
+  static constexpr int table_bytes = 1024;  // more than it needs, to keep the patch aligned
   static constexpr int patch_offset = dy_bytes + table_bytes;
 
   WindowMatrix windows;
@@ -80,7 +81,7 @@ struct Maps {
   TensorMap dy;
 };
 
-// One thread for each `pixel` of a stage.
+// One thread for each `pixel` of a stage. Two of them, in different warps, also start the copies.
 template <class Tile>
 __device__ void fill_stages(const Plan<Tile>& plan, const Maps& maps, int pixel) {
   constexpr int depth = Plan<Tile>::depth;
@@ -110,17 +111,11 @@ __device__ void fill_stages(const Plan<Tile>& plan, const Maps& maps, int pixel)
   }
 }
 
-// The first of the 16 channels that a warp owns in a block. Beyond the last tap, `tap` says so.
+// The first of the 16 channels that a warp owns. The last tile's last warps may be beyond the taps.
 struct Entry {
   int tap;
-  int channel;
+  int channel;  // within the chunk
 };
-
-template <class Tile>
-__device__ Entry entry_of(const Plan<Tile>& plan, int warp, int block) {
-  const int entry = plan.tile() * Tile::rows + 16 * (warp * Tile::blocks + block);
-  return {entry / Tile::chunk, entry % Tile::chunk};
-}
 
 template <class Tile>
 __device__ void store(const float (&sums)[Tile::columns / 2], const Plan<Tile>& plan, Entry entry,
@@ -144,13 +139,10 @@ template <class Tile>
 __device__ void multiply_stages(const Plan<Tile>& plan, const PartialSums& partial, int warp) {
   const WindowMatrix& windows = plan.windows;
   const int lane = threadIdx.x % 32;
-  Tap taps[Tile::blocks];
-#pragma unroll
-  for (int block = 0; block < Tile::blocks; ++block) {
-    const Entry entry = entry_of(plan, warp, block);
-    taps[block] = Tap::at<Tile::chunk>(windows, min(entry.tap, windows.taps() - 1));
-    taps[block].offset += (entry.channel + lane / 8 % 2 * 8) * sizeof(bf16);
-  }
+  const int row = plan.tile() * Tile::rows + 16 * warp;
+  const Entry entry{row / Tile::chunk, row % Tile::chunk};
+  Tap tap = Tap::at<Tile::chunk>(windows, min(entry.tap, windows.taps() - 1));
+  tap.offset += (entry.channel + lane / 8 % 2 * 8) * sizeof(bf16);
 
   Accumulator<Tile, Plan<Tile>::depth, Major::mn> accumulator{};
   pin_registers(accumulator.sums);
@@ -161,16 +153,13 @@ __device__ void multiply_stages(const Plan<Tile>& plan, const PartialSums& parti
     ring.wait_until_full();
     const auto own = plan.table(ring)[lane / 16 * 8 + lane % 8];
     const int patch = ring.offset() + plan.patch_offset;
-    accumulator.multiply_stage(ring, step == 0, [&](auto& fragment, int slice, int block) {
-      const uint32_t row = own.of_slice[slice].template locate<Tile::chunk>(taps[block], patch);
-      ldmatrix_x4_trans(fragment, shared_memory<char>() + row);
+    accumulator.multiply_stage(ring, step == 0, [&](auto& fragment, int slice, int /*block*/) {
+      const uint32_t pixel = own.of_slice[slice].template locate<Tile::chunk>(tap, patch);
+      ldmatrix_x4_trans(fragment, shared_memory<char>() + pixel);
     });
   }
   accumulator.finish(ring);
-#pragma unroll
-  for (int block = 0; block < Tile::blocks; ++block) {
-    store(accumulator.sums[block], plan, entry_of(plan, warp, block), partial);
-  }
+  store(accumulator.sums[0], plan, entry, partial);
 }
 
 template <class Tile>

@@ -1,0 +1,57 @@
+// What comparing results cannot show of the CUDA convolutions: which one runs, and its banks.
+#include <gtest/gtest.h>
+
+#include "kernels/check/compare.h"
+#include "tools/emulator/ptx.h"
+
+namespace paraph {
+namespace {
+
+// The forward pass and both gradients of the cases whose label starts so.
+std::vector<KernelCase> conv_cases(std::string_view label) {
+  std::vector<KernelCase> found;
+  for (const KernelCase& kernel_case : kernel_cases()) {
+    if (kernel_case.kernel.starts_with("conv_") && kernel_case.label.text.starts_with(label)) {
+      found.push_back(kernel_case);
+    }
+  }
+  EXPECT_GE(found.size(), 3U) << label;
+  return found;
+}
+
+// Otherwise a stricter limit would send them down a rung, and every result would still be right.
+TEST(Convolution, TwinCnnTakesTheTopRungAtEveryBatchSize) {
+  for (const char* layer : {"twin-cnn conv2", "twin-cnn conv3", "twin-cnn conv4"}) {
+    for (const KernelCase& kernel_case : conv_cases(layer)) {
+      for (const int images : {1, 7, 256, 4096}) {
+        Operands shapes = Operands::without_memory(cuda_device(), DType::bf16, images);
+        const int card = cuda_device().info().compute_capability;
+        EXPECT_EQ(kernel_case.bind(shapes).at(0).variant, card == 90   ? "wgmma"
+                                                          : card >= 80 ? "mma"
+                                                                       : "tiled")
+            << kernel_case.kernel << ' ' << layer << ", " << images << " images";
+      }
+    }
+  }
+}
+
+// Between them these shapes take tiles of every width, with both swizzles.
+TEST(Convolution, MmaReadsSharedMemoryWithoutBankConflicts) {
+  if (cuda_device().info().compute_capability < 80) GTEST_SKIP() << "needs sm_80";
+  for (const char* shape : {"5x17x19x32 to 24", "7x5x6x64 to 72", "2x7x9x96 to 40"}) {
+    for (const KernelCase& kernel_case : conv_cases(shape)) {
+      Operands operands(cuda_device(), DType::bf16, DType::bf16, 1);
+      emulator::ldmatrix_bank_counts() = {};
+      for (const Launch& launch : kernel_case.bind(operands)) {
+        if (launch.variant != "mma") continue;
+        launch.run({cuda_device(), operands.workspace(launch.workspace_bytes)});
+      }
+      EXPECT_GT(emulator::ldmatrix_bank_counts().matrices, 0);
+      EXPECT_EQ(emulator::ldmatrix_bank_counts().conflicts, 0)
+          << kernel_case.kernel << ' ' << shape;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace paraph
