@@ -10,20 +10,64 @@
 #include <mutex>
 
 #include "kernels/errors.h"
+#include "models/data/files.h"
 #include "models/data/listing.h"
+#include "models/data/pen_features.h"
 #include "models/data/scan.h"
 
 namespace paraph {
 namespace {
 
-uint8_t* pixels_of(Corpus& corpus, int64_t sample) {
-  return corpus.pixels.data() + sample * corpus.height * corpus.width;
+template <class Value>
+uint64_t hash_of(const Value* values, size_t count) {
+  return XXH3_64bits(values, count * sizeof(Value));
+}
+
+// Fills in one sample's hash, and its pixels or features.
+void read_sample(Corpus& corpus, int64_t index) {
+  Sample& sample = corpus.samples[index];
+  const int64_t start = index * corpus.height * corpus.width;
+  if (takes_scans(corpus.preprocessing)) {
+    const GreyImage scan = read_scan(sample.path);
+    sample.hash = content_hash(scan);
+    const GreyImage image =
+        preprocess_file(scan, sample.path, corpus.preprocessing, corpus.height, corpus.width);
+    std::copy(image.pixels.begin(), image.pixels.end(), &corpus.pixels[start]);
+  } else if (corpus.preprocessing == Preprocessing::pen_features) {
+    const PenTrace trace = load_trace(sample.path);
+    sample.hash = hash_of(trace.data(), trace.size());
+    const std::vector<float> features =
+        naming_file(sample.path, [&] { return pen_features(trace, corpus.width); });
+    std::copy(features.begin(), features.end(), &corpus.features[start]);
+  } else {
+    sample.hash = hash_of(&corpus.features[start], corpus.width);
+  }
+}
+
+// Of samples of equal size, laid end to end.
+template <class Value>
+void close_gaps(std::vector<Value>& values, const std::vector<bool>& kept) {
+  const size_t size = values.size() / kept.size();
+  size_t end = 0;
+  for (size_t index = 0; index < kept.size(); ++index) {
+    if (!kept[index]) continue;
+    if (end < index * size) std::copy_n(values.data() + index * size, size, values.data() + end);
+    end += size;
+  }
+  values.resize(end);
+}
+
+const char* noun(const Corpus& corpus) {
+  return takes_scans(corpus.preprocessing) ? "scan" : "signature";
 }
 
 // Of several bad files the first is reported, whichever thread meets one first.
-void decode_samples(Corpus& corpus, Preprocessing preprocessing, const Progress& progress) {
+void read_samples(Corpus& corpus, const Progress& progress) {
   const int count = static_cast<int>(corpus.samples.size());
-  corpus.pixels.resize(int64_t{count} * corpus.height * corpus.width);
+  const bool scans = takes_scans(corpus.preprocessing);
+  corpus.pixels.resize(scans ? int64_t{count} * corpus.height * corpus.width : 0);
+  corpus.features.resize(scans ? 0 : int64_t{count} * corpus.width);
+  const std::string task = fmt::format("reading {}", input_name(corpus.preprocessing));
   std::atomic<int> first_failed = count;
   std::exception_ptr failure;
   std::mutex mutex;
@@ -32,14 +76,9 @@ void decode_samples(Corpus& corpus, Preprocessing preprocessing, const Progress&
   for (int index = 0; index < count; ++index) {
     if (index > first_failed) continue;
     try {
-      Sample& sample = corpus.samples[index];
-      const GreyImage scan = read_scan(sample.path);
-      sample.hash = content_hash(scan);
-      const GreyImage image =
-          preprocess_file(scan, sample.path, preprocessing, corpus.height, corpus.width);
-      std::copy(image.pixels.begin(), image.pixels.end(), pixels_of(corpus, index));
+      read_sample(corpus, index);
       const std::lock_guard lock(mutex);
-      if (progress) progress("reading scans", ++done, count);
+      if (progress) progress(task, ++done, count);
     } catch (...) {
       const std::lock_guard lock(mutex);
       if (index < first_failed) {
@@ -86,16 +125,20 @@ std::vector<bool> choose_among_copies(Corpus& corpus) {
     }
   }
   if (corpus.duplicates > 0) {
-    corpus.notes.push_back(
-        fmt::format("dropped exact duplicates: {} of {} scans", corpus.duplicates, samples.size()));
+    corpus.notes.push_back(fmt::format("dropped exact duplicates: {} of {} {}s", corpus.duplicates,
+                                       samples.size(), noun(corpus)));
   }
-  add_note(corpus, "kept one copy of scans filed under two writers", shared);
-  add_note(corpus, "dropped every copy of scans whose writers or labels contradict", contradictory);
+  add_note(corpus, fmt::format("kept one copy of {}s filed under two writers", noun(corpus)),
+           shared);
+  add_note(
+      corpus,
+      fmt::format("dropped every copy of {}s whose writers or labels contradict", noun(corpus)),
+      contradictory);
   return kept;
 }
 
 // Closes the gaps in place, and fills each writer's lists.
-void keep_samples(Corpus& corpus, const std::vector<bool>& kept) {
+void keep_samples(Corpus& corpus, std::vector<bool> kept) {
   std::vector<Sample> samples;
   std::vector<Writer> writers;
   std::vector<bool> has_genuine(corpus.writers.size());
@@ -113,20 +156,21 @@ void keep_samples(Corpus& corpus, const std::vector<bool>& kept) {
       dropped.push_back(corpus.writers[index].name);
     }
   }
-  add_note(corpus, "dropped writers with no genuine scan of their own", dropped);
+  add_note(corpus, fmt::format("dropped writers with no genuine {} of their own", noun(corpus)),
+           dropped);
 
   for (int from = 0; from < std::ssize(kept); ++from) {
     Sample& sample = corpus.samples[from];
-    if (!kept[from] || !has_genuine[sample.writer]) continue;
+    kept[from] = kept[from] && has_genuine[sample.writer];
+    if (!kept[from]) continue;
     const int to = static_cast<int>(samples.size());
-    if (to < from)
-      std::copy(pixels_of(corpus, from), pixels_of(corpus, from + 1), pixels_of(corpus, to));
     sample.writer = new_writer[sample.writer];
     Writer& writer = writers[sample.writer];
     (sample.forged ? writer.forged : writer.genuine).push_back(to);
     samples.push_back(std::move(sample));
   }
-  corpus.pixels.resize(samples.size() * corpus.height * corpus.width);
+  close_gaps(corpus.pixels, kept);
+  close_gaps(corpus.features, kept);
   corpus.samples = std::move(samples);
   corpus.writers = std::move(writers);
 }
@@ -141,16 +185,15 @@ uint64_t content_hash(const GreyImage& scan) {
 
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress) {
-  Corpus corpus = list_corpus(roots);
-  corpus.preprocessing = preprocessing;
-  corpus.height = height;
-  corpus.width = width;
-  decode_samples(corpus, preprocessing, progress);
+  Corpus corpus = list_corpus(roots, preprocessing, width);
+  corpus.height = takes_scans(preprocessing) ? height : 1;
+  if (corpus.preprocessing == Preprocessing::pen_features) check_pen_feature_count(width);
+  read_samples(corpus, progress);
   keep_samples(corpus, choose_among_copies(corpus));
   if (corpus.writers.empty()) {
     throw InputError(
-        fmt::format("{}: no writer has a genuine scan that is filed under no other writer or label",
-                    roots.front().string()));
+        fmt::format("{}: no writer has a genuine {} that is filed under no other writer or label",
+                    roots.front().string(), noun(corpus)));
   }
   return corpus;
 }

@@ -138,14 +138,33 @@ void drop_strays(std::vector<Mark>& marks, const GreyImage& page) {
   });
 }
 
-GreyImage draw(const std::vector<Mark>& marks, const GreyImage& contrast, double pen) {
+struct Ink {
+  GreyImage contrast;
+  double pen = 0;
+  std::vector<Mark> marks;
+  Box box;
+};
+
+Ink find_ink(const GreyImage& scan) {
+  GreyImage contrast = remove_paper(scan);
+  const double pen = pen_contrast(contrast);
+  std::vector<Mark> marks = join_runs(find_runs(contrast, static_cast<uint8_t>(ramp_start * pen)));
+  std::erase_if(marks, [&](const Mark& mark) {
+    return is_fainter_than(mark, contrast, min_mark_peak * pen);
+  });
+  drop_strays(marks, scan);
+  Box box = marks.front().box;
+  for (const Mark& mark : marks) box.include(mark.box);
+  return {std::move(contrast), pen, std::move(marks), box};
+}
+
+GreyImage draw(const Ink& found) {
+  const auto& [contrast, pen, marks, box] = found;
   std::array<uint8_t, 256> coverage{};
   for (int value = 0; value < 256; ++value) {
     const double share = (value / pen - ramp_start) / (ramp_end - ramp_start);
     coverage[value] = static_cast<uint8_t>(std::ceil(255 * std::clamp(share, 0.0, 1.0)));
   }
-  Box box = marks.front().box;
-  for (const Mark& mark : marks) box.include(mark.box);
   GreyImage ink = black_image(box.height() + 2, box.width() + 2);
   for (const Mark& mark : marks) {
     for (const Run& run : mark.runs) {
@@ -159,15 +178,8 @@ GreyImage draw(const std::vector<Mark>& marks, const GreyImage& contrast, double
 
 }  // namespace
 
-GreyImage extract_ink(const GreyImage& scan) {
-  const GreyImage contrast = remove_paper(scan);
-  const double pen = pen_contrast(contrast);
-  std::vector<Mark> marks = join_runs(find_runs(contrast, static_cast<uint8_t>(ramp_start * pen)));
-  std::erase_if(marks, [&](const Mark& mark) {
-    return is_fainter_than(mark, contrast, min_mark_peak * pen);
-  });
-  drop_strays(marks, scan);
-  return draw(marks, contrast, pen);
-}
+GreyImage extract_ink(const GreyImage& scan) { return draw(find_ink(scan)); }
+
+Box box_of_ink(const GreyImage& scan) { return find_ink(scan).box; }
 
 }  // namespace paraph

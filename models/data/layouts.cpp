@@ -4,21 +4,12 @@
 #include <array>
 #include <vector>
 
+#include "models/data/text.h"
+
 namespace paraph {
 namespace {
 
 using std::filesystem::path;
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return text;
-}
-
-bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
 
 // The parts of a file's name without its extension, in lower case.
 std::vector<std::string> name_parts(const path& file, char separator) {
@@ -33,75 +24,159 @@ std::vector<std::string> name_parts(const path& file, char separator) {
   return parts;
 }
 
+// The two or three numbers of a name such as 001_02, or none.
+std::vector<std::string> name_numbers(const path& file) {
+  std::vector<std::string> parts = name_parts(file, '_');
+  const bool fits =
+      parts.size() >= 2 && parts.size() <= 3 && std::all_of(parts.begin(), parts.end(), is_digits);
+  return fits ? parts : std::vector<std::string>();
+}
+
+std::string name_of(const path& folder) { return lower_case(folder.filename()); }
+
+// Leaves a folder that only groups the files of a corpus.
+path above_if(bool groups, const path& folder) { return groups ? folder.parent_path() : folder; }
+
+path above_number(const path& folder) { return above_if(is_digits(name_of(folder)), folder); }
+
 Placement in_writer_folder(const path& folder, bool forged) {
   return {folder.parent_path(), folder.filename(), forged};
 }
 
+// NFI-SSSKKOOO: signer, sample, owner.
+std::optional<Placement> place_kaggle30(const path& file) {
+  const std::vector<std::string> parts = name_parts(file, '-');
+  if (parts.size() != 2 || parts[0] != "nfi" || parts[1].size() != 8 || !is_digits(parts[1])) {
+    return std::nullopt;
+  }
+  const std::string owner = parts[1].substr(5);
+  const path folder = file.parent_path();
+  const std::string label = name_of(folder);
+  return Placement{above_number(above_if(is_among(label, {"genuine", "forged"}), folder)), owner,
+                   label == "forged" || !parts[1].starts_with(owner)};
+}
+
 std::optional<Placement> place_plain(const path& file) {
   const path folder = file.parent_path();
-  const std::string label = lower_case(folder.filename());
+  const std::string label = name_of(folder);
   if (label != "genuine" && label != "forged") return std::nullopt;
   return in_writer_folder(folder.parent_path(), label == "forged");
 }
 
 std::optional<Placement> place_bhsig260(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '-');
-  if (parts.size() < 5 || parts[1] != "s" || (parts[3] != "g" && parts[3] != "f"))
-    return std::nullopt;
+  if (parts.size() < 5 || parts[1] != "s" || !is_among(parts[3], {"g", "f"})) return std::nullopt;
   const path folder = file.parent_path();
-  if (!is_number(folder.filename().native())) return std::nullopt;
+  if (!is_digits(name_of(folder))) return std::nullopt;
   return in_writer_folder(folder, parts[3] == "f");
 }
 
 // Copies of CEDAR also come with a folder a writer, or with all files in one.
 std::optional<Placement> place_cedar(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '_');
-  if (parts.size() != 3 || (parts[0] != "original" && parts[0] != "forgeries") ||
-      !is_number(parts[1])) {
+  if (parts.size() != 3 || !is_among(parts[0], {"original", "forgeries"}) || !is_digits(parts[1])) {
     return std::nullopt;
   }
   const path folder = file.parent_path();
-  const std::string name = lower_case(folder.filename());
-  const bool nested = name == "full_org" || name == "full_forg" || is_number(name);
-  return Placement{nested ? folder.parent_path() : folder, parts[1], parts[0] == "forgeries"};
+  const std::string name = name_of(folder);
+  return Placement{above_if(is_among(name, {"full_org", "full_forg"}) || is_digits(name), folder),
+                   parts[1], parts[0] == "forgeries"};
 }
 
-struct Layout {
-  std::string_view example;
-  std::optional<Placement> (*place)(const path& file);
-};
+std::optional<Placement> place_gpds(const path& file) {
+  const std::vector<std::string> parts = name_parts(file, '-');
+  if (parts.size() != 3 || !is_among(parts[0], {"c", "cf"}) || !is_digits(parts[1])) {
+    return std::nullopt;
+  }
+  return Placement{above_number(file.parent_path()), parts[1], parts[0] == "cf"};
+}
 
+// UwSk: samples 1 to 20 are genuine, and 21 to 40 forged.
+std::optional<Placement> place_svc2004(const path& file) {
+  const std::vector<std::string> parts = name_parts(file, 's');
+  if (parts.size() != 2 || !parts[0].starts_with('u') || !is_digits(parts[0].substr(1)) ||
+      !is_digits(parts[1]) || parts[1].size() > 2 || std::stoi(parts[1]) > 40) {
+    return std::nullopt;
+  }
+  return Placement{file.parent_path(), parts[0].substr(1), std::stoi(parts[1]) > 20};
+}
+
+// SigComp2011 writes a forger's four digits before the writer's three.
+std::string sigcomp_writer(const std::string& number) {
+  return number.size() == 7 ? number.substr(4) : number;
+}
+
+// WWW_K, FFFFWWW_K or FFF_WWW_KK.
+std::optional<Placement> place_sigcomp_training(const path& file) {
+  const path folder = file.parent_path();
+  std::string name = name_of(folder);
+  std::replace(name.begin(), name.end(), '_', ' ');
+  const bool forged = is_among(name, {"offline forgeries", "online forgeries"});
+  if (!forged && !is_among(name, {"offline genuine", "online genuine"})) return std::nullopt;
+  const std::vector<std::string> numbers = name_numbers(file);
+  if (numbers.empty()) return std::nullopt;
+  const path set = folder.parent_path();
+  return Placement{above_if(name_of(set) == "trainingset", set),
+                   sigcomp_writer(numbers[numbers.size() - 2]), forged};
+}
+
+// K_WWW, K_FFFFWWW or K_FFF_WWW, in the writer's folder or under Reference(N) or Questioned(N).
+std::optional<Placement> place_sigcomp_test(const path& file) {
+  const std::vector<std::string> numbers = name_numbers(file);
+  if (numbers.empty()) return std::nullopt;
+  const std::string writer = sigcomp_writer(numbers.back());
+  const bool has_folder = name_of(file.parent_path()) == writer;
+  const path set = above_if(has_folder, file.parent_path());
+  const bool grouped = name_of(set).starts_with("ref") || name_of(set).starts_with("questioned");
+  if (writer.size() != 3 || numbers[0].size() > 2 || (!has_folder && !grouped)) return std::nullopt;
+  return Placement{above_if(grouped, set), writer, numbers.size() == 3 || numbers.back() != writer};
+}
+
+// Its train and test folders repeat writers and images, so they are one corpus.
+std::optional<Placement> place_sign_data(const path& file) {
+  constexpr std::string_view suffix = "_forg";
+  const path folder = file.parent_path();
+  std::string writer = name_of(folder);
+  const bool forged = writer.ends_with(suffix);
+  if (forged) writer.resize(writer.size() - suffix.size());
+  if (!is_digits(writer)) return std::nullopt;
+  const path set = folder.parent_path();
+  const bool grouped = is_among(name_of(set), {"train", "test"});
+  const bool fits = forged || (grouped && !name_numbers(file).empty()) ||
+                    is_directory(set / (writer + std::string(suffix)));
+  if (!fits) return std::nullopt;
+  return Placement{above_if(grouped, set), writer, forged};
+}
+
+// Kaggle30 comes before the plain layout, whose folder names it shares.
 constexpr std::array layouts = {
-    Layout{"WRITER/{genuine,forged}/FILE", place_plain},
-    Layout{"BHSig260's 001/H-S-1-G-01.tif", place_bhsig260},
-    Layout{"CEDAR's full_org/original_1_1.png", place_cedar},
-};
+    place_kaggle30, place_plain,     place_bhsig260,         place_cedar,       place_gpds,
+    place_svc2004,  place_sign_data, place_sigcomp_training, place_sigcomp_test};
 
 }  // namespace
 
 std::optional<Placement> place_file(const path& file) {
-  for (const Layout& layout : layouts) {
-    if (auto placement = layout.place(file)) return placement;
+  for (const auto place : layouts) {
+    if (auto placement = place(file)) return placement;
   }
   return std::nullopt;
 }
 
-std::string describe_layouts() {
-  std::string text;
-  for (const Layout& layout : layouts)
-    text.append(text.empty() ? "" : ", or ").append(layout.example);
-  return text;
+FileKind kind_by_name(const path& name) {
+  const std::string extension = lower_case(name.extension());
+  if (is_among(extension, {".txt", ".csv", ".tsv", ".hwr"})) return FileKind::text;
+  if (is_among(extension, {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif"})) {
+    return FileKind::image;
+  }
+  return FileKind::unknown;
 }
 
 bool is_clutter(const path& name) {
-  constexpr std::array names = {"__macosx", "@eadir", "icon\r", "readme", "license", "licence"};
-  constexpr std::array extensions = {".db",  ".ini", ".txt", ".md",      ".csv",    ".json",
-                                     ".xml", ".xmp", ".aae", ".genuine", ".forgery"};
-  const auto is_among = [](const auto& list, const std::string& text) {
-    return std::find(list.begin(), list.end(), lower_case(text)) != list.end();
-  };
-  return name.native().starts_with('.') || is_among(names, name.stem()) ||
-         is_among(extensions, name.extension());
+  return name.native().starts_with('.') ||
+         is_among(lower_case(name.stem()),
+                  {"__macosx", "@eadir", "icon\r", "readme", "license", "licence"}) ||
+         is_among(lower_case(name.extension()),
+                  {".db", ".ini", ".md", ".json", ".xml", ".xmp", ".aae", ".genuine", ".forgery"});
 }
 
 }  // namespace paraph

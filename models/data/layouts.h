@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace paraph {
 
@@ -17,10 +16,11 @@ struct Placement {
 // By the first layout that the absolute path fits.
 std::optional<Placement> place_file(const std::filesystem::path& file);
 
-// For messages: how each layout names its files.
-std::string describe_layouts();
+// By its extension: a text file in a layout is a pen trace.
+enum class FileKind { image, text, unknown };
+FileKind kind_by_name(const std::filesystem::path& name);
 
-// Whether a file or folder of this name is what systems and archives leave beside scans.
+// Whether a file or folder of this name is what systems and archives leave beside signatures.
 bool is_clutter(const std::filesystem::path& name);
 
 }  // namespace paraph

@@ -3,42 +3,72 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <set>
 
 #include "kernels/errors.h"
 #include "models/data/layouts.h"
+#include "models/data/tables.h"
+#include "models/data/text.h"
 
 namespace paraph {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct NaturalOrder {
-  bool operator()(const std::string& a, const std::string& b) const {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  }
-};
-
 struct FoundCorpus {
-  fs::path folder;
-  std::map<std::string, std::vector<Sample>, NaturalOrder> writers;
+  fs::path source;  // Its folder or its table.
+  std::string name;
+  std::map<std::string, std::vector<TableRow>, NaturalOrder> writers;
 };
 
 struct Search {
+  Preprocessing wanted;
+  int width;
   std::vector<FoundCorpus> corpora;
   std::set<fs::path> visited;
+  size_t signatures = 0;
+  fs::path first_table;
+  std::vector<std::string> feature_names;
   std::vector<std::string> clutter;
   std::vector<std::string> misfits;
+  std::vector<std::string> other_kind;
   std::vector<std::string> revisited;
+  std::vector<std::string> skipped_columns;
+
+  Search(Preprocessing wanted, int width) : wanted(wanted), width(width) {}
+
+  [[noreturn]] void refuse_kind(const fs::path& path, std::string_view held) const {
+    throw InputError(fmt::format("{}: holds {}, and the model takes {}", path.string(), held,
+                                 input_name(wanted)));
+  }
+
+  bool is_new(const fs::path& path) {
+    if (visited.insert(fs::canonical(path)).second) return true;
+    revisited.push_back(path);
+    return false;
+  }
+
+  void add(const fs::path& source, const std::string& name, TableRow row) {
+    const FileKind unwanted = takes_scans(wanted) ? FileKind::text : FileKind::image;
+    if (row.features.empty() &&
+        (wanted == Preprocessing::feature_table || kind_by_name(row.path) == unwanted)) {
+      other_kind.push_back(row.path);
+      return;
+    }
+    const auto found =
+        std::find_if(corpora.rbegin(), corpora.rend(),
+                     [&](const FoundCorpus& corpus) { return corpus.source == source; });
+    FoundCorpus& corpus =
+        found == corpora.rend() ? corpora.emplace_back(FoundCorpus{source, name}) : *found;
+    std::vector<TableRow>& rows = corpus.writers[row.writer];
+    rows.push_back(std::move(row));
+    ++signatures;
+  }
 
   // Layouts read the absolute path, since a root such as "." hides the names that they need.
   void visit_folder(const fs::path& folder, const fs::path& absolute) {
-    if (!visited.insert(fs::canonical(folder)).second) {
-      revisited.push_back(folder);
-      return;
-    }
+    if (!is_new(folder)) return;
     std::map<std::string, bool, NaturalOrder> is_folder;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       is_folder[entry.path().filename()] = entry.is_directory();
@@ -48,43 +78,88 @@ struct Search {
         clutter.push_back(folder / name);
       } else if (descend) {
         visit_folder(folder / name, absolute / name);
-      } else if (const std::optional<Placement> placement = place_file(absolute / name)) {
-        corpus_in(placement->corpus)
-            .writers[placement->writer]
-            .push_back({.path = folder / name, .forged = placement->forged});
+      } else if (const std::optional<Placement> place = place_file(absolute / name)) {
+        add(place->corpus, place->corpus.filename(), {folder / name, place->writer, place->forged});
       } else {
-        misfits.push_back(folder / name);
+        (kind_by_name(name) == FileKind::text ? clutter : misfits).push_back(folder / name);
       }
     }
   }
 
-  FoundCorpus& corpus_in(const fs::path& folder) {
-    const auto found =
-        std::find_if(corpora.rbegin(), corpora.rend(),
-                     [&](const FoundCorpus& corpus) { return corpus.folder == folder; });
-    return found == corpora.rend() ? corpora.emplace_back(FoundCorpus{folder}) : *found;
+  void check_features(const fs::path& path, const std::vector<std::string>& names) {
+    if (takes_scans(wanted)) refuse_kind(path, "features and no path column");
+    if (wanted == Preprocessing::feature_table && std::ssize(names) != width) {
+      throw InputError(fmt::format("{}: has {} features, and the model takes {}", path.string(),
+                                   names.size(), width));
+    }
+    if (first_table.empty()) {
+      first_table = path;
+      feature_names = names;
+    } else if (names != feature_names) {
+      throw InputError(
+          fmt::format("{}: its features are not those of {}", path.string(), first_table.string()));
+    }
   }
 
-  size_t scan_count() const {
-    size_t count = 0;
-    for (const FoundCorpus& corpus : corpora) {
-      for (const auto& [name, samples] : corpus.writers) count += samples.size();
+  void visit_table(const fs::path& path) {
+    if (!is_new(path)) return;
+    SignatureTable table = read_signature_table(path, wanted == Preprocessing::feature_table);
+    if (!table.feature_names.empty()) check_features(path, table.feature_names);
+    skipped_columns.insert(skipped_columns.end(), table.skipped_columns.begin(),
+                           table.skipped_columns.end());
+    for (TableRow& row : table.rows) add(path, path.stem(), std::move(row));
+  }
+
+  // A folder that fits no layout may hold the table that describes it.
+  void visit_table_in(const fs::path& folder) {
+    std::set<fs::path> tables;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const fs::path& path = entry.path();
+      if (kind_by_name(path) == FileKind::text && is_signature_table(path)) tables.insert(path);
     }
-    return count;
+    if (tables.size() > 1) {
+      throw InputError(
+          fmt::format("{}: holds {} manifests or feature tables; name the ones to read",
+                      folder.string(), tables.size()));
+    }
+    if (tables.empty()) return;
+    const size_t before = signatures;
+    visit_table(*tables.begin());
+    if (signatures == before) return;
+    std::set<fs::path> used = {tables.begin()->lexically_normal()};
+    for (const auto& [name, rows] : corpora.back().writers) {
+      for (const TableRow& row : rows) used.insert(row.path.lexically_normal());
+    }
+    const auto is_used = [&](const fs::path& path) {
+      return used.contains(path.lexically_normal());
+    };
+    std::erase_if(clutter, is_used);
+    std::erase_if(misfits, is_used);
   }
 
   void visit_root(const fs::path& root) try {
-    if (!fs::exists(root)) throw InputError(fmt::format("{}: no such folder", root.string()));
-    if (!fs::is_directory(root)) {
+    if (!fs::exists(root))
+      throw InputError(fmt::format("{}: no such folder or file", root.string()));
+    const size_t found_before = signatures + revisited.size();
+    const size_t others_before = other_kind.size();
+    const auto found_nothing = [&] { return signatures + revisited.size() == found_before; };
+    if (fs::is_directory(root)) {
+      visit_folder(root, fs::canonical(root));
+      if (found_nothing()) visit_table_in(root);
+    } else if (kind_by_name(root) == FileKind::image) {
       throw InputError(
-          fmt::format("{}: is a file; give a folder of scans, unpacked", root.string()));
+          fmt::format("{}: is a file of one scan; give a folder or a manifest", root.string()));
+    } else {
+      visit_table(root);
     }
-    const size_t before = scan_count() + revisited.size();
-    visit_folder(root, fs::canonical(root));
-    if (scan_count() + revisited.size() == before) {
-      throw InputError(
-          fmt::format("{}: holds no scans laid out as {}", root.string(), describe_layouts()));
+    if (!found_nothing()) return;
+    if (other_kind.size() > others_before) {
+      refuse_kind(root, kind_by_name(other_kind.back()) == FileKind::text ? "pen traces" : "scans");
     }
+    throw InputError(fmt::format(
+        "{}: holds no {} laid out as WRITER/{{genuine,forged}}/FILE or as a public corpus, and no "
+        "table with the columns writer and label",
+        root.string(), takes_scans(wanted) ? "scans" : "pen traces"));
   } catch (const fs::filesystem_error& error) {
     const fs::path& culprit = error.path1().empty() ? root : error.path1();
     throw InputError(fmt::format("{}: {}", culprit.string(), error.code().message()));
@@ -98,6 +173,18 @@ std::string claim_name(const std::string& wanted, std::set<std::string>& taken) 
   return name;
 }
 
+void add_writer(Corpus& corpus, Writer writer, const std::vector<TableRow>& rows) {
+  for (const TableRow& row : rows) {
+    if (row.features.empty() && corpus.preprocessing == Preprocessing::feature_table) {
+      throw InputError(fmt::format("{}: pen traces and feature tables do not mix; give one kind",
+                                   row.path.string()));
+    }
+    corpus.samples.push_back({row.path, static_cast<int>(corpus.writers.size()), row.forged});
+    corpus.features.insert(corpus.features.end(), row.features.begin(), row.features.end());
+  }
+  corpus.writers.push_back(std::move(writer));
+}
+
 }  // namespace
 
 void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names) {
@@ -109,27 +196,29 @@ void add_note(Corpus& corpus, std::string_view what, const std::vector<std::stri
   corpus.notes.push_back(std::move(note));
 }
 
-Corpus list_corpus(const std::vector<fs::path>& roots) {
+Corpus list_corpus(const std::vector<fs::path>& roots, Preprocessing preprocessing, int width) {
   if (roots.empty()) throw InputError("data: no folder was given");
-  Search search;
+  Search search(preprocessing, width);
   for (const fs::path& root : roots) search.visit_root(root);
 
   Corpus corpus;
+  const bool tabled = !search.first_table.empty();
+  corpus.preprocessing = tabled ? Preprocessing::feature_table : preprocessing;
+  corpus.width = tabled ? static_cast<int>(search.feature_names.size()) : width;
   std::set<std::string> names;
-  for (FoundCorpus& found : search.corpora) {
+  for (const FoundCorpus& found : search.corpora) {
     const int index = static_cast<int>(names.size());
-    const std::string corpus_name = claim_name(found.folder.filename(), names);
-    for (auto& [name, samples] : found.writers) {
-      for (Sample& sample : samples) {
-        sample.writer = static_cast<int>(corpus.writers.size());
-        corpus.samples.push_back(std::move(sample));
-      }
-      corpus.writers.push_back({.name = fmt::format("{}/{}", corpus_name, name), .corpus = index});
+    const std::string corpus_name = claim_name(found.name, names);
+    for (const auto& [name, rows] : found.writers) {
+      add_writer(corpus, {.name = fmt::format("{}/{}", corpus_name, name), .corpus = index}, rows);
     }
   }
-  add_note(corpus, "skipped what is not a scan", search.clutter);
+  add_note(corpus, "skipped what is not a signature", search.clutter);
   add_note(corpus, "skipped files that fit no layout", search.misfits);
-  add_note(corpus, "skipped folders that were already read", search.revisited);
+  add_note(corpus, fmt::format("skipped files that are not {}", input_name(preprocessing)),
+           search.other_kind);
+  add_note(corpus, "skipped what was already read", search.revisited);
+  add_note(corpus, "skipped columns that are not features", search.skipped_columns);
   return corpus;
 }
 

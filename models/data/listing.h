@@ -9,10 +9,11 @@
 
 namespace paraph {
 
-// The writers and the samples under the roots, from names alone: samples have no hash and no pixels
-// yet, and writers no lists. Corpora come in the order of the roots; writers and files in the order
-// of their names, with 2 before 10.
-Corpus list_corpus(const std::vector<std::filesystem::path>& roots);
+// The writers and the samples of the kind that `preprocessing` takes, from names and tables alone:
+// samples have no hash yet, writers no lists, and only feature tables have given features. Corpora
+// come in the order of the roots; writers and files in the order of their names, with 2 before 10.
+Corpus list_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
+                   int width);
 
 // Notes "what: first, second, third and 4 more", unless there are no names.
 void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names);

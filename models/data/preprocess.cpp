@@ -8,9 +8,13 @@
 #include <numeric>
 
 #include "kernels/errors.h"
+#include "models/data/files.h"
 #include "models/data/ink.h"
+#include "models/data/pen_features.h"
 #include "models/data/resample.h"
 #include "models/data/scan.h"
+#include "models/data/standardize.h"
+#include "models/data/tables.h"
 
 namespace paraph {
 namespace {
@@ -79,6 +83,10 @@ Extent extent_of_moments(const Projection& ink) {
   return {centre - frame_deviations * deviation, centre + frame_deviations * deviation};
 }
 
+[[noreturn]] void refuse_scan(Preprocessing preprocessing) {
+  throw InputError(fmt::format("is a scan, and the model takes {}", input_name(preprocessing)));
+}
+
 }  // namespace
 
 std::string_view preprocessing_name(Preprocessing preprocessing) {
@@ -91,14 +99,29 @@ Preprocessing parse_preprocessing(std::string_view name) {
   return static_cast<Preprocessing>(found - names.begin());
 }
 
+std::string_view input_name(Preprocessing preprocessing) {
+  if (takes_scans(preprocessing)) return "scans";
+  return preprocessing == Preprocessing::pen_features ? "pen traces" : "feature tables";
+}
+
 GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int height, int width) {
-  const GreyImage ink = extract_ink(scan);  // In every mode, because it refuses a blank page.
-  if (preprocessing == Preprocessing::resize) {
-    return resample(scan, {0, 1.0 * scan.height}, {0, 1.0 * scan.width}, height, width);
+  if (!takes_scans(preprocessing)) refuse_scan(preprocessing);
+  if (preprocessing == Preprocessing::clean_box || preprocessing == Preprocessing::clean_moments) {
+    const GreyImage ink = extract_ink(scan);
+    const auto extent =
+        preprocessing == Preprocessing::clean_box ? extent_of_box : extent_of_moments;
+    const Projections projections = project(ink);
+    return resample(ink, extent(projections.rows), extent(projections.columns), height, width);
   }
-  const auto extent = preprocessing == Preprocessing::clean_box ? extent_of_box : extent_of_moments;
-  const Projections projections = project(ink);
-  return resample(ink, extent(projections.rows), extent(projections.columns), height, width);
+  Box box = box_of_ink(scan);  // In every mode, because it refuses a blank page.
+  if (preprocessing != Preprocessing::box_standardized) box = {0, scan.height, 0, scan.width};
+  const auto resize = [&](const GreyImage& image) {
+    return resample(image, {1.0 * box.top, 1.0 * box.bottom}, {1.0 * box.left, 1.0 * box.right},
+                    height, width);
+  };
+  if (preprocessing == Preprocessing::resize) return resize(scan);
+  if (preprocessing == Preprocessing::otsu) return resize(whiten_paper(scan));
+  return standardize(resize(scan), scan, pixel_scale(preprocessing));
 }
 
 GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessing, int height,
@@ -108,10 +131,27 @@ GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessi
 
 GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& path,
                           Preprocessing preprocessing, int height, int width) {
+  return naming_file(path, [&] { return preprocess(scan, preprocessing, height, width); });
+}
+
+PenTrace load_trace(const std::filesystem::path& path) {
+  if (is_scan(path)) naming_file(path, [] { refuse_scan(Preprocessing::pen_features); });
+  return read_trace(path);
+}
+
+std::vector<float> load_features(const std::filesystem::path& path, Preprocessing preprocessing,
+                                 int width) {
+  if (preprocessing == Preprocessing::pen_features) {
+    const PenTrace trace = load_trace(path);
+    return naming_file(path, [&] { return pen_features(trace, width); });
+  }
+  if (is_scan(path)) naming_file(path, [&] { refuse_scan(preprocessing); });
   try {
-    return preprocess(scan, preprocessing, height, width);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    return read_feature_row(path, width);
+  } catch (const InputError&) {
+    if (is_signature_table(path) || !is_trace(path)) throw;
+    throw InputError(
+        fmt::format("{}: is a pen trace, and the model takes feature tables", path.string()));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/data/grey_image.h"
+#include "models/data/trace.h"
 
 namespace paraph {
 
@@ -37,6 +38,9 @@ inline float pixel_scale(Preprocessing preprocessing) {
 std::string_view preprocessing_name(Preprocessing preprocessing);
 Preprocessing parse_preprocessing(std::string_view name);
 
+// For messages: "scans", "pen traces" or "feature tables".
+std::string_view input_name(Preprocessing preprocessing);
+
 // Every mode refuses a blank page with an InputError.
 GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int height, int width);
 
@@ -47,6 +51,9 @@ GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& pa
 // Reads and preprocesses a file. Every error names it.
 GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessing, int height,
                     int width);
+
+// As read_trace, and says so when the file is a scan.
+PenTrace load_trace(const std::filesystem::path& path);
 
 // The raw features of one signature: a pen trace for pen_features, or a table of one row and
 // `width` features for feature_table. Every error names the file.

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <fstream>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 #include "kernels/errors.h"
 #include "models/data/decoders.h"
+#include "models/data/files.h"
+#include "models/data/trace.h"
 
 namespace paraph {
 namespace {
@@ -48,30 +47,25 @@ constexpr std::array lookalikes = {
     Lookalike{"git-lfs", "is a Git LFS pointer; fetch the image with `git lfs pull`"},
 };
 
-std::string read_first_bytes(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::filesystem::file_status status = std::filesystem::status(path, error);
-  if (error) throw InputError(error.message());
-  if (is_directory(status)) throw InputError("is a folder; give an image file");
-  if (!is_regular_file(status)) throw InputError("is a pipe or a device; give an image file");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(std::generic_category().message(errno));
-  std::string bytes(512, '\0');
-  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
-  return bytes;
+constexpr int telling_bytes = 512;
+
+const Format* format_of(const std::string& start) {
+  const auto found = std::find_if(formats.begin(), formats.end(), [&](const Format& format) {
+    return start.starts_with(format.magic);
+  });
+  return found == formats.end() ? nullptr : &*found;
 }
 
 StoredImage decode(const std::filesystem::path& path) {
-  const std::string start = read_first_bytes(path);
+  const std::string start = read_first_bytes(path, telling_bytes);
   if (start.empty()) throw InputError("is empty; copy or scan it again");
-  for (const Format& format : formats) {
-    if (start.starts_with(format.magic)) return format.decode(path);
-  }
+  if (const Format* format = format_of(start)) return format->decode(path);
   for (const Lookalike& lookalike : lookalikes) {
     if (start.find(lookalike.mark) != std::string::npos) {
       throw InputError(std::string(lookalike.advice));
     }
   }
+  if (is_trace(path)) throw InputError("is a pen trace, and the model takes scans");
   throw InputError("is not a PNG, JPEG, TIFF, BMP or GIF image; save the scan as one of these");
 }
 
@@ -114,11 +108,14 @@ void check_scan_size(int64_t height, int64_t width) {
 }
 
 GreyImage read_scan(const std::filesystem::path& path) {
-  try {
-    return turn_upright(decode(path));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return naming_file(path, [&] { return turn_upright(decode(path)); });
+}
+
+bool is_scan(const std::filesystem::path& path) {
+  const std::string start =
+      naming_file(path, [&] { return read_first_bytes(path, telling_bytes); });
+  // Text can begin with "BM", but holds no zero.
+  return format_of(start) != nullptr && start.find('\0') != std::string::npos;
 }
 
 }  // namespace paraph

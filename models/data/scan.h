@@ -14,4 +14,7 @@ constexpr int64_t max_scan_pixels = 200'000'000;
 // with white behind what is transparent. Throws an InputError that names the file.
 GreyImage read_scan(const std::filesystem::path& path);
 
+// Whether the file begins as one of those formats.
+bool is_scan(const std::filesystem::path& path);
+
 }  // namespace paraph

@@ -1,0 +1,161 @@
+#include "models/data/tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/errors.h"
+#include "models/data/text.h"
+#include "models/data/text_table.h"
+
+namespace paraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+const TextTable::Names writer_names = {"writer"};
+const TextTable::Names label_names = {"label"};
+const TextTable::Names path_names = {"path", "file", "filename"};
+
+// Columns that may hold numbers and are no features. An index from pandas has no name.
+bool is_identifier(const std::string& name) {
+  return is_among(name, {"", "id", "index", "sample", "name"}) || is_among(name, path_names);
+}
+
+bool read_label(const TextTable& table, int column) {
+  const std::string label = lower_case(table.text(column));
+  if (is_among(label, {"genuine", "g", "real", "original"})) return false;
+  if (is_among(label, {"forged", "f", "forgery", "fake", "skilled"})) return true;
+  table.refuse_cell(column, is_among(label, {"0", "1", "true", "false"})
+                                ? "could mean either label; write genuine or forged"
+                                : "is no label; write genuine or forged");
+}
+
+fs::path read_path(const TextTable& table, int column) {
+  std::string name = table.text(column);
+  std::replace(name.begin(), name.end(), '\\', '/');
+  fs::path path = table.path().parent_path() / name;
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) {
+    table.refuse(
+        fmt::format("{} is no file; paths start from the manifest's folder", path.string()));
+  }
+  return path;
+}
+
+// A column is a feature if its cells are numbers, and is skipped if none of them is.
+class FeatureColumns {
+ public:
+  // With the header as the current row.
+  explicit FeatureColumns(const TextTable& table) {
+    const std::optional<int> writer = table.column(writer_names);
+    const std::optional<int> label = table.column(label_names);
+    for (int column = 0; column < std::ssize(table.header()); ++column) {
+      const std::string& name = table.header()[column];
+      if (column == writer || column == label) continue;
+      if (is_identifier(name)) {
+        if (!name.empty()) skipped.push_back(name);
+      } else if (!columns_.try_emplace(lower_case(table.text(column)), column).second) {
+        table.refuse_cell(column, "is the name of an earlier column too");
+      }
+    }
+  }
+
+  std::vector<float> read(TextTable& table) {
+    const bool is_first = first_line_ == 0;
+    if (is_first) first_line_ = table.line();
+    std::vector<float> features;
+    for (const auto& [name, column] : columns_) {
+      if (is_first) {
+        const bool is_number = parse_number(table.cells()[column]).has_value();
+        (is_number ? names : skipped).push_back(name);
+      }
+      if (features.size() < names.size() && names[features.size()] == name) {
+        features.push_back(static_cast<float>(table.number(column)));
+      } else if (parse_number(table.cells()[column])) {
+        table.refuse_cell(
+            column, fmt::format("is a number, and on line {} that column has none", first_line_));
+      }
+    }
+    return features;
+  }
+
+  std::vector<std::string> names;
+  std::vector<std::string> skipped;
+
+ private:
+  std::map<std::string, int, NaturalOrder> columns_;
+  int first_line_ = 0;
+};
+
+}  // namespace
+
+bool is_signature_table(const fs::path& path) {
+  try {
+    return TextTable(path).find_header({writer_names, label_names});
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
+  TextTable table(path);
+  if (!table.find_header({writer_names, label_names})) {
+    table.refuse_file(
+        "is a file with no columns writer and label; give a folder of signatures, a manifest "
+        "(path,writer,label) or a feature table");
+  }
+  const int writer = table.column(writer_names).value_or(0);
+  const int label = table.column(label_names).value_or(0);
+  const std::optional<int> file = wants_features ? std::nullopt : table.column(path_names);
+  std::optional<FeatureColumns> columns;
+  if (!file) columns.emplace(table);
+
+  SignatureTable result;
+  std::map<std::string, std::string> first_spelling;
+  while (table.next_row()) {
+    const std::string& name = table.text(writer);
+    TableRow& row = result.rows.emplace_back();
+    row.writer = first_spelling.try_emplace(lower_case(name), name).first->second;
+    row.forged = read_label(table, label);
+    row.path = file ? read_path(table, *file)
+                    : fs::path(fmt::format("{}:{}", path.string(), table.line()));
+    if (columns) row.features = columns->read(table);
+  }
+  if (result.rows.empty()) table.refuse_file("has a header and no rows");
+  if (columns) {
+    if (columns->names.empty()) {
+      table.refuse_file(wants_features
+                            ? "has no columns of numbers, and the model takes a feature table"
+                            : "has neither a path column nor columns of numbers");
+    }
+    result.feature_names = std::move(columns->names);
+    result.skipped_columns = std::move(columns->skipped);
+  }
+  return result;
+}
+
+std::vector<float> read_feature_row(const fs::path& path, int width) {
+  TextTable table(path);
+  const auto names_features = [width](const TextTable::Cells& cells) {
+    const auto is_name = [](const std::string& cell) {
+      return !cell.empty() && !parse_number(cell);
+    };
+    return std::count_if(cells.begin(), cells.end(), is_name) >= width;
+  };
+  if (!table.find_header({writer_names, label_names}) && !table.find_row(names_features)) {
+    table.refuse_file(fmt::format("has no header that names the model's {} features", width));
+  }
+  FeatureColumns columns(table);
+  if (!table.next_row()) table.refuse_file("has a header and no rows");
+  std::vector<float> features = columns.read(table);
+  if (std::ssize(features) != width) {
+    table.refuse(fmt::format("has {} finite numbers, and the model takes {} features",
+                             features.size(), width));
+  }
+  if (table.next_row()) table.refuse("is a second row; give each signature a file of its own");
+  return features;
+}
+
+}  // namespace paraph
