@@ -20,7 +20,7 @@ def pytorch_optimizer(rule: str, weight: Tensor, decay: float) -> optim.Optimize
         return optim.SGD([weight], momentum=FIRST_DECAY, weight_decay=decay)
     if rule == "rmsprop":
         return optim.RMSprop([weight], alpha=SECOND_DECAY, eps=EPSILON, weight_decay=decay)
-    adam = {"adam": optim.Adam, "adamw": optim.AdamW}[rule]
+    adam: type[optim.Adam] = optim.AdamW if rule == "adamw" else optim.Adam
     return adam([weight], betas=(FIRST_DECAY, SECOND_DECAY), eps=EPSILON, weight_decay=decay)
 
 

@@ -1,13 +1,12 @@
 """A whole step of twin-cnn at full size gives the twin's loss, gradients and running statistics.
 
-The twin runs in f64. Of the step's millions of ReLUs and pool windows, a few are so near a tie that
-f32 decides them otherwise, and one such flip moves a gradient by far more than rounding does. So
+The twin runs in f64. Of the step's millions of ReLUs and pool windows, one can be so near a tie
+that rounding decides it, and one such flip moves a gradient by far more than rounding does. So
 below f64 the twin takes Paraph's decisions, and each is checked to be right to within the
 tolerance. In f64 the twin decides for itself.
 """
 
 import json
-import math
 from collections import Counter
 from pathlib import Path
 
@@ -19,9 +18,9 @@ from torch import Tensor, nn
 from support import TOLERANCES, read_file, relative_error, twin_dump
 from twin_cnn import TwinCnn, contrastive_loss
 
-# A bf16 kernel is held to 1e-2. About 30 of them round on the way to the loss and back to the first
-# layer, and independent errors add in quadrature.
-BF16_TOLERANCE = math.sqrt(30) * 1e-2
+# About 30 kernels, each held to 1e-2, round on the way to the loss and back to the first layer. On
+# these steps the worst gradient is off by up to 5e-2, and under PyTorch's own autocast by 6e-2.
+BF16_TOLERANCE = 0.1
 
 
 def take_winners(pool: nn.MaxPool2d, x: Tensor, winners: Tensor) -> Tensor:

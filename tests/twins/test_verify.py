@@ -52,7 +52,7 @@ def test_distances(folder: Path, corpus: Path, recipe: str, steps: int) -> None:
     for scan, file in zip(scans, files, strict=True):
         scan.save(file)
     with torch.no_grad():
-        embeddings = twin.double().eval()(torch.tensor(np.stack(scans) / 255).unsqueeze(1))
+        embeddings = twin.double().eval()(torch.tensor(np.array(scans) / 255).unsqueeze(1))
     expected = torch.cdist(embeddings[REFERENCES:], embeddings[:REFERENCES]).mean(dim=1)
 
     for device in BUILDS:
