@@ -2,8 +2,11 @@
 
 #include <map>
 
+#include "engine/ops/attend.h"
 #include "engine/ops/conv_bias_relu.h"
 #include "engine/ops/conv_block.h"
+#include "engine/ops/squeeze_excite.h"
+#include "engine/ops/upsample.h"
 
 namespace paraph {
 namespace {
@@ -19,6 +22,11 @@ class Chain {
     return dynamic_cast<const Kind&>(*links_[link]->op);
   }
 
+  // Whether the last op also reads what the first one does.
+  bool is_loop() const {
+    return links_.front()->inputs.front().identity() == links_.back()->inputs.back().identity();
+  }
+
  private:
   std::vector<const Origin*> links_;
 };
@@ -27,10 +35,17 @@ class Chain {
 struct Pattern {
   std::vector<std::string_view> ops;
   std::shared_ptr<const Op> (*replacement)(const Chain&);
+  bool needs_loop = false;
 };
 
 // The first that matches wins, so longer chains stand first.
 const std::vector<Pattern> patterns{
+    {.ops = {"global_average", "dense", "bias", "relu", "dense", "bias", "sigmoid",
+             "scale_channels"},
+     .replacement = [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
+       return std::make_shared<SqueezeExcite>();
+     },
+     .needs_loop = true},
     {{"conv", "bias", "relu", "batch_norm", "max_pool"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
        return std::make_shared<ConvBlock>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
@@ -42,7 +57,19 @@ const std::vector<Pattern> patterns{
      }},
     {{"conv", "bias", "relu"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0));
+       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::both);
+     }},
+    {{"bias", "sigmoid", "attend"},
+     [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
+       return std::make_shared<Attend>();
+     }},
+    {{"conv", "bias"},
+     [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::bias);
+     }},
+    {{"upsample", "add"},
+     [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<Upsample>(chain.op<Upsample>(0));
      }},
     {{"bias", "relu"},
      [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
@@ -81,6 +108,7 @@ class Rewriter {
       chain.prepend(origin);
       tensor = &origin->inputs.front();
     }
+    if (pattern.needs_loop && !chain.is_loop()) return std::nullopt;
     return chain;
   }
 

@@ -56,6 +56,13 @@ Tensor all_pairs(CaseInputs& inputs) {
   return inputs.structs(pairs);
 }
 
+// A squeeze-and-excitation block's gate, for six channels.
+Tensor excitation(CaseInputs& inputs, const Tensor& x) {
+  const Tensor reduced = dense(global_average(x), inputs.variable("reduce", {3, 6}));
+  const Tensor hidden = relu(add_bias(reduced, inputs.variable("reduce bias", {3})));
+  return sigmoid(biased(inputs, dense(hidden, inputs.variable("expand", {6, 3}))));
+}
+
 constexpr PoolWindow overlapping{3, 3, 2, 2};
 // With the usual alpha, a mistake among the neighbours would be too small to see.
 constexpr LrnSettings strong_lrn{.alpha = 8};
@@ -77,6 +84,11 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          const Tensor x = inputs.variable("x", {2, 2, 3, 4});
          return attend(x, inputs.variable("mask", x.shape()));
+       }},
+      {"attend", "a mask from logits",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 2, 3, 4});
+         return attend(x, sigmoid(biased(inputs, inputs.variable("logits", x.shape()))));
        }},
       {"batch_norm", "images",
        [](CaseInputs& inputs) {
@@ -120,6 +132,8 @@ const std::vector<LayerCase>& layer_cases() {
          return convolved(inputs, {2, 3, 3, 2, 0, 1}, 3);
        }},
       {"conv_bias_relu", "3x3 pad 1", activated},
+      {"conv_bias_relu", "no relu",
+       [](CaseInputs& inputs) { return biased(inputs, convolved(inputs, square_window(1), 3)); }},
       {"conv_block", "pool",
        [](CaseInputs& inputs) { return max_pool(activated(inputs), overlapping); }},
       {"conv_block", "norm and pool",
@@ -170,9 +184,25 @@ const std::vector<LayerCase>& layer_cases() {
          const Tensor x = inputs.variable("x", {2, 2, 3, 4});
          return scale_channels(x, inputs.variable("gate", {2, 4}));
        }},
+      {"squeeze_excite", "images",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {3, 2, 2, 6});
+         return scale_channels(x, excitation(inputs, x));
+       }},
+      {"scale_channels", "by another tensor's excitation",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {3, 2, 2, 6});
+         return scale_channels(x, excitation(inputs, inputs.variable("other", x.shape())));
+       }},
       {"unit_length", "rows",
        [](CaseInputs& inputs) {
          return unit_length(inputs.variable("x", {4, 5}));
+       }},
+      {"upsample", "and a sum",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 1, 3, 2});
+         return add(upsample(x, 4, 7, Upsampling::bilinear),
+                    inputs.variable("other", {2, 4, 7, 2}));
        }},
       {"upsample", "nearest, up and down",
        [](CaseInputs& inputs) {

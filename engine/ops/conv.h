@@ -19,10 +19,11 @@ class Conv final : public Op {
     return gradients(inputs[0], inputs[1], dy);
   }
 
-  // With a bias, the kernel also adds it and applies a ReLU.
-  Tensor convolve(const Tensor& x, const Tensor& weight, const Tensor& bias = {}) const {
+  // The kernel can also add a bias and then apply a ReLU.
+  Tensor convolve(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                  bool relu = false) const {
     const ConvShape shape = shape_of(x, weight);
-    KernelCall call(x.device(), ConvForward{x.dtype(), shape, static_cast<bool>(bias)});
+    KernelCall call(x.device(), ConvForward{x.dtype(), shape, relu});
     call.reads(call->x, x);
     call.reads(call->weight, weight.in(x.dtype()));
     call.reads(call->bias, bias);

@@ -23,7 +23,7 @@ class ConvBlock final : public Op {
   std::string_view name() const override { return "conv_block"; }
 
   Traced forward(const Tensors& inputs) const override {
-    const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2]);
+    const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2], /*relu=*/true);
     KernelCall call = pool_.forward_call(activation);
     const Traced pooled = MaxPool::results_of(call, activation);
     if (!norm_) return {pooled.output, {activation, pooled.saved[0]}};

@@ -11,19 +11,19 @@ inline ImageColumns image_columns_of(const Tensor& x) {
   return {in[0], in[1] * in[2], in[3]};
 }
 
-// Inputs: x, gate.
+// Inputs: the gate, and x.
 class ChannelGate final : public Op {
  public:
   std::string_view name() const override { return "scale_channels"; }
 
-  Traced forward(const Tensors& inputs) const override { return {scaled(inputs[0], inputs[1])}; }
+  Traced forward(const Tensors& inputs) const override { return {scaled(inputs[1], inputs[0])}; }
 
   Tensors backward(const Tensors& inputs, const Traced& /*traced*/,
                    const Tensor& dy) const override {
     KernelCall call(dy.device(), SumPixels{dy.dtype(), image_columns_of(dy)});
-    call.reads(call->x, inputs[0]);
+    call.reads(call->x, inputs[1]);
     call.reads(call->other, dy);
-    return {scaled(dy, inputs[1]), call.writes(call->sums, inputs[1].shape(), dy.dtype())};
+    return {call.writes(call->sums, inputs[0].shape(), dy.dtype()), scaled(dy, inputs[0])};
   }
 
  private:
@@ -39,7 +39,7 @@ class ChannelGate final : public Op {
 
 // `gate` is [images][channels].
 inline Tensor scale_channels(const Tensor& x, const Tensor& gate) {
-  return call_op(std::make_shared<ChannelGate>(), {x, gate});
+  return call_op(std::make_shared<ChannelGate>(), {gate, x});
 }
 
 }  // namespace paraph

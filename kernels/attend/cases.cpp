@@ -4,9 +4,9 @@
 namespace paraph {
 namespace {
 
-void add_attend_cases(ColumnCase columns, bool logits) {
+void add_attend_cases(ColumnCase columns, bool logits, double largest_logit = 6) {
   columns.name.text += logits ? " logits" : "";
-  const Range masks = logits ? Range{-6, 6} : Range{0, 1};
+  const Range masks = logits ? Range{-largest_logit, largest_logit} : Range{0, 1};
   add_case(columns.name, [=](Operands& operands) {
     const Columns shape = columns.shape(operands);
     return AttendForward{.dtype = operands.dtype(),
@@ -33,6 +33,7 @@ void add_attend_cases(ColumnCase columns, bool logits) {
 
 const CaseRegistration registration([] {
   add_attend_cases(network_columns("idn stage1", 57 * 110, 32), true);
+  add_attend_cases({{"far into both tails"}, {129, 8}}, true, 200);
   for (const ColumnCase& columns : odd_columns()) {
     add_attend_cases(columns, false);
     add_attend_cases(columns, true);

@@ -20,7 +20,7 @@ struct ImageColumnCase {
 inline std::vector<ImageColumnCase> image_column_cases() {
   std::vector<ImageColumnCase> cases{{{"idn stage1", true}, {0, 57 * 110, 32}}};
   for (const ImageColumns shape : std::initializer_list<ImageColumns>{
-           {1, 1, 8}, {3, 18, 256}, {2, 378, 96}, {5, 7, 5}, {2, 131, 24}, {1, 3, 2056}}) {
+           {1, 1, 8}, {3, 18, 256}, {2, 378, 96}, {11, 7, 5}, {2, 131, 24}, {1, 3, 2056}}) {
     cases.push_back({{fmt::format("{}x{}x{}", shape.images, shape.pixels, shape.channels)}, shape});
   }
   return cases;

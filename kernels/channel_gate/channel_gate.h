@@ -15,6 +15,18 @@ struct ImageColumns {
   PARAPH_HD int gate_count() const { return images * channels; }
   PARAPH_HD int image_count() const { return pixels * channels; }
   PARAPH_HD int64_t count() const { return int64_t{images} * image_count(); }
+  // The place in [images][channels] that goes with a place in the tensor.
+  PARAPH_HD int64_t gate_of(int64_t index) const {
+    return index / image_count() * channels + index % channels;
+  }
+};
+
+// What the tuned rungs do to each pixel of one channel of one image.
+struct ChannelScale {
+  float factor;
+  float offset;
+
+  PARAPH_HD float operator()(float x) const { return x * factor + offset; }
 };
 
 // The sum over each image's pixels of x * other, or without `other` the mean of x.
@@ -25,6 +37,11 @@ struct SumPixels {
   const void* x;
   const void* other = nullptr;
   void* sums;  // [images][channels]
+
+  template <class T>
+  PARAPH_HD void store(int64_t gate, Wide<T> total) const {
+    as<T>(sums)[gate] = T(other ? total : total / Wide<T>(shape.pixels));
+  }
 
   Cost cost() const {
     const int64_t values = (other ? 2 : 1) * shape.count();
@@ -40,6 +57,12 @@ struct ScaleChannels {
   const void* x = nullptr;
   const void* gate;  // [images][channels]
   void* y;
+
+  template <class T>
+  PARAPH_HD ChannelScale scale_at(int64_t index) const {
+    const float value = as<T>(gate)[index];
+    return {value, x ? 0 : value / static_cast<float>(shape.pixels)};
+  }
 
   Cost cost() const {
     return {1.0 * shape.count(), bytes_of((x ? 2 : 1) * shape.count() + shape.gate_count(), dtype)};

@@ -12,24 +12,25 @@ ConvShape sized(ConvShape shape, const Operands& operands) {
   return shape;
 }
 
-void add_forward_case(const CaseLabel& name, ConvShape given, bool fused) {
+void add_forward_case(const CaseLabel& name, ConvShape given, bool bias, bool relu) {
   add_case(name, [=](Operands& operands) {
     const ConvShape shape = sized(given, operands);
     return ConvForward{.dtype = operands.dtype(),
                        .shape = shape,
-                       .relu = fused,
+                       .relu = relu,
                        .x = operands.input(shape.in_count()),
                        .weight = operands.input(shape.weight_count()),
-                       .bias = fused ? operands.wide_input(shape.filters) : nullptr,
+                       .bias = bias ? operands.wide_input(shape.filters) : nullptr,
                        .y = operands.output("y", shape.out_count())};
   });
 }
 
 void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
   const CaseLabel name{label, given.images == 0};
-  add_forward_case(name, given, fused);
+  add_forward_case(name, given, fused, fused);
   // cuDNN's bias and ReLU are a second launch, so it is also timed without them.
-  if (name.is_network_shape && fused) add_forward_case({label + " bare", true}, given, false);
+  if (name.is_network_shape && fused)
+    add_forward_case({label + " bare", true}, given, false, false);
   add_case(name, [=](Operands& operands) {
     const ConvShape shape = sized(given, operands);
     return ConvBackwardWeights{.dtype = operands.dtype(),
@@ -89,6 +90,9 @@ const CaseRegistration registration([] {
   add_odd_shape({7, 5, 6, 64, 72, square_window(2, 1, 3)}, true);
   add_odd_shape({1, 3, 400, 64, 8, square_window(3, 1, 1)}, false);
   add_odd_shape({1, 3, 1500, 8, 8, square_window(3)}, false);
+  add_forward_case({"1x1 to 8, bias alone"}, {2, 9, 11, 32, 8, square_window(1)}, true, false);
+  add_forward_case({"3x3 to 32, bias alone"}, {2, 5, 6, 64, 32, square_window(3, 1, 1)}, true,
+                   false);
 
   Random random(1);
   const auto pick = [&](const std::vector<int>& values) {

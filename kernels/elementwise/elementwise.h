@@ -1,4 +1,4 @@
-// The small kernels that autograd itself needs. No network's step spends time in them.
+// The kernels that autograd itself needs. Only sums are ever large enough to be worth tuning.
 #pragma once
 
 #include "kernels/variant.h"

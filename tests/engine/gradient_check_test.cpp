@@ -36,7 +36,10 @@ TEST(LayerCases, EveryOpFileHasOne) {
 
 TEST(LayerCases, ThoseOfFusedOpsAreCheckedFused) {
   for (const LayerCase& layer_case : layer_cases()) {
-    if (!layer_case.layer.starts_with("conv_")) continue;
+    const bool fuses = layer_case.layer.starts_with("conv_") ||
+                       layer_case.layer == "squeeze_excite" ||
+                       layer_case.shape == "a mask from logits" || layer_case.shape == "and a sum";
+    if (!fuses) continue;
     EXPECT_EQ(check_gradients(layer_case, cpu_device()).back().variant, "fused");
   }
 }
