@@ -34,7 +34,7 @@ struct WgmmaTile {
   using Slab = SharedRows<slab_columns>;
 
   // The copying warpgroup hands most of its registers to the others.
-  static constexpr int copier_registers = groups == 2 ? 40 : 32;
+  static constexpr int copier_registers = 32;
   static constexpr int multiplier_registers =
       (65536 / threads / 8 * 8 * (groups + 1) - copier_registers) / groups / 8 * 8;
 };
@@ -122,7 +122,7 @@ class Accumulator {
       if (batch == in_flight - 1 && !is_first) ring.release_previous();
       wgmma_fence();
       for_each_in(batch, [&](int index, int slice, int block) {
-        multiply(sums[block], fragments[index], right + slice * slice_bytes / 16);
+        wgmma_m64k16<major>(sums[block], fragments[index], right + slice * slice_bytes / 16);
       });
       wgmma_commit();
     }
@@ -142,29 +142,20 @@ class Accumulator {
   // As many slices are held as leave 32 registers for addresses. With fewer, ptxas serialises every
   // wgmma.
   static constexpr unsigned spare = Tile::multiplier_registers - 32 - sizeof(sums) / sizeof(float);
+  static constexpr int slices = depth / 16;
   static constexpr int held_slices =
-      std::clamp<int>(std::bit_floor(spare / (4 * Tile::blocks)), 1, depth / 16);
-  static constexpr int batch_slices = std::min(held_slices, 2);
+      std::min<int>(std::bit_floor(spare / (4 * Tile::blocks)), slices);
+  static constexpr int batch_slices = std::max(slices / 2, 2);
   static constexpr int batch_fragments = batch_slices * Tile::blocks;
-  static constexpr int batches = depth / 16 / batch_slices;
+  static constexpr int batches = slices / batch_slices;
   static constexpr int in_flight = held_slices / batch_slices;
+  static_assert(in_flight >= 1);
 
   template <class Visit>
   __device__ static void for_each_in(int batch, Visit visit) {
 #pragma unroll
     for (int index = 0; index < batch_fragments; ++index) {
       visit(index, batch * batch_slices + index / Tile::blocks, index % Tile::blocks);
-    }
-  }
-
-  // In pieces, because ptxas wants an instruction to fit the registers that a thread starts with.
-  __device__ static void multiply(float (&block)[Tile::columns / 2], const uint32_t (&left)[4],
-                                  uint64_t right) {
-    constexpr int width = std::min(Tile::columns, 128);
-#pragma unroll
-    for (int column = 0; column < Tile::columns; column += width) {
-      wgmma_m64k16<major>(*reinterpret_cast<float(*)[width / 2]>(&block[column / 2]), left,
-                          right + column * depth * sizeof(bf16) / 16);
     }
   }
 

@@ -2,8 +2,8 @@
 // filters and a share of the pixels, and keeps its sums in registers from first pixel to last. A
 // stage holds a run of dy, the patch of x under it (patch.cuh), and a table of the run's windows,
 // which the copying warpgroup works out so that the multiplying warps need not. Each of those owns
-// 16 channels of one tap. Bound by the tensor cores at 256 filters; below that by shared
-// memory or device memory. The partial sums cost a fixed few microseconds.
+// 16 channels of one tap. Bound by the tensor cores and shared memory alike at 128 filters, and by
+// device memory below that. The partial sums cost a few microseconds more.
 #include "kernels/conv/partial_sums.cuh"
 #include "kernels/conv/wgmma_pipeline.cuh"
 #include "kernels/device/launch.cuh"
@@ -14,7 +14,7 @@ namespace {
 template <class Tile>
 struct Plan {
   static_assert(Tile::blocks == 1);
-  static constexpr int depth = Tile::columns == 256 ? 64 : 128;  // pixels a stage
+  static constexpr int depth = warpgroup_threads;  // pixels a stage
   static constexpr int slices = depth / 16;
   static constexpr int dy_bytes = depth * Tile::columns * sizeof(bf16);
 
@@ -174,8 +174,7 @@ __global__ void __launch_bounds__(Tile::threads, 1)
     multiply_stages(plan, partial, warp);
   } else {
     setmaxnreg_decrease<Tile::copier_registers>();
-    const int pixel = threadIdx.x % warpgroup_threads;
-    if (pixel < plan.depth) fill_stages(plan, maps, pixel);
+    fill_stages(plan, maps, threadIdx.x % warpgroup_threads);
   }
 }
 
@@ -196,12 +195,10 @@ void launch_plan(const Plan<Tile>& plan, const ConvBackwardWeights& conv, const 
 // 3x3 window well: a third of it at 64 channels, and all of it at 32.
 template <class Use>
 bool with_plan(const ConvShape& shape, const DeviceInfo& device, Use use) {
-  using Widest = Plan<WgmmaTile<3, 1, 256, 64>>;
   using Wide = Plan<WgmmaTile<3, 1, 128, 64>>;
   using Narrow = Plan<WgmmaTile<5, 1, 64, 32>>;
   const bool is_wide = shape.channels > 32 && shape.filters > 64;
-  return (is_wide && shape.filters % 256 == 0 && try_plan<Widest>(shape, device, use)) ||
-         (is_wide && try_plan<Wide>(shape, device, use)) || try_plan<Narrow>(shape, device, use);
+  return (is_wide && try_plan<Wide>(shape, device, use)) || try_plan<Narrow>(shape, device, use);
 }
 
 bool supports(const ConvBackwardWeights& conv, const DeviceInfo& device) {

@@ -261,11 +261,9 @@ __device__ inline void wgmma_m64k16(float (&sum)[count], const uint32_t (&a)[4],
     PARAPH_WGMMA_REGISTERS(32, 16, "{%16, %17, %18, %19}, %20", "%21");
   } else if constexpr (count == 32) {
     PARAPH_WGMMA_REGISTERS(64, 32, "{%32, %33, %34, %35}, %36", "%37");
-  } else if constexpr (count == 64) {
-    PARAPH_WGMMA_REGISTERS(128, 64, "{%64, %65, %66, %67}, %68", "%69");
   } else {
-    static_assert(count == 128, "N is 32, 64, 128 or 256");
-    PARAPH_WGMMA_REGISTERS(256, 128, "{%128, %129, %130, %131}, %132", "%133");
+    static_assert(count == 64, "N is 32, 64 or 128");
+    PARAPH_WGMMA_REGISTERS(128, 64, "{%64, %65, %66, %67}, %68", "%69");
   }
 }
 

@@ -101,7 +101,7 @@ void wgmma_m64k16(float (&sum)[count], uint64_t a, uint64_t b, bool accumulate =
 
 template <Major b_major, int count>
 void wgmma_m64k16(float (&sum)[count], const uint32_t (&a)[4], uint64_t b) {
-  static_assert(count == 16 || count == 32 || count == 64 || count == 128);
+  static_assert(count == 16 || count == 32 || count == 64);
   emulator::start_wgmma({2 * count, 0, b, Major::k, b_major, true}, sum, a);
 }
 
