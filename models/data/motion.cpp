@@ -13,7 +13,7 @@ namespace {
 
 // In seconds.
 constexpr double resampled_step = 0.005;
-constexpr double smoothing = 0.012;  // A Gaussian's deviation. Hands move at under about 10 Hz.
+constexpr double smoothing = 0.015;  // A Gaussian's deviation. Hands move at under about 10 Hz.
 constexpr double untimed_step = 0.005;
 constexpr double untimed_lift = 0.15;
 constexpr double shortest_lift = 0.025;
@@ -106,14 +106,17 @@ PenStroke resample(std::span<const PenPoint> points) {
   return stroke;
 }
 
-// Beyond its ends the stroke is reflected through them, which keeps the speed there.
+// How a stroke goes on beyond an end: a mirror keeps the level there, and a half turn the slope.
+enum class Beyond { mirror, half_turn };
+
 template <class Value>
-void smooth(PenStroke& stroke, Value PenState::*field) {
+void smooth(PenStroke& stroke, Value PenState::*field, Beyond beyond) {
   const PenStroke rough = stroke;
   const int last = static_cast<int>(stroke.size()) - 1;
   const auto at = [&](int index) {
     const int end = std::clamp(index, 0, last);
-    return 2.0 * rough[end].*field - rough[2 * end - index].*field;
+    const Value mirrored = rough[2 * end - index].*field;
+    return beyond == Beyond::mirror ? mirrored : 2.0 * rough[end].*field - mirrored;
   };
   constexpr double deviation = smoothing / resampled_step;
   const int radius = std::min(static_cast<int>(4 * deviation), last);
@@ -213,8 +216,8 @@ std::vector<PenStroke> recover_motion(PenTrace trace) {
   std::vector<PenStroke> strokes = cut_into_strokes(trace, step);
   remove_units(strokes);
   for (PenStroke& stroke : strokes) {
-    smooth(stroke, &PenState::position);
-    smooth(stroke, &PenState::pressure);
+    smooth(stroke, &PenState::position, Beyond::half_turn);
+    smooth(stroke, &PenState::pressure, Beyond::mirror);
     differentiate(stroke, &PenState::position, &PenState::velocity);
     differentiate(stroke, &PenState::velocity, &PenState::acceleration);
     differentiate(stroke, &PenState::acceleration, &PenState::jerk);

@@ -163,10 +163,10 @@ void add_first_47(Series& features, const Signals& pen) {
                     // 22 to 25: acceleration and jerk.
                     log_balance(pen.tangential, pen.centripetal),
                     log_variation(pen.acceleration),
-                    share_above(pen.tangential, 0),
+                    centre_in_time(pen.acceleration),
                     log_variation(pen.jerk),
                     // 26 to 32: pressure.
-                    log_variation(pen.pressure),
+                    deviation(pen.pressure),
                     quantile(pen.pressure, 0.1),
                     quantile(pen.pressure, 0.9),
                     centre_in_time(pen.pressure),
@@ -206,8 +206,8 @@ void add_other_53(Series& features, const Signals& pen) {
                     ratio(left, left + right),
                     share_above(pen.centripetal, 0),
                     // 88 to 90: pen lifts.
-                    pen.stroke_times.front() / pen.writing_time,
-                    pen.stroke_times.back() / pen.writing_time,
+                    std::sqrt(pen.stroke_times.front() / pen.writing_time),
+                    std::sqrt(pen.stroke_times.back() / pen.writing_time),
                     std::sqrt(pen.longest_lift / pen.duration),
                     // 91 to 96: velocity, acceleration and jerk.
                     over_mean(pen.speed, 0.1),
@@ -218,7 +218,7 @@ void add_other_53(Series& features, const Signals& pen) {
                     log_of(over_mean(pen.jerk, 0.95)),
                     // 97 to 100: pressure.
                     quantile(pen.pressure, 0.5),
-                    std::log1p(root_mean_square(pen.pressure_rate) * pen.writing_time),
+                    correlation(pen.pressure_rate, pen.velocity_y),
                     share_above(pen.pressure_rate, 0),
                     correlation(pen.pressure, pen.velocity_x),
                 });

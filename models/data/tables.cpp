@@ -74,8 +74,9 @@ class FeatureColumns {
       if (features.size() < names.size() && names[features.size()] == name) {
         features.push_back(static_cast<float>(table.number(column)));
       } else if (parse_number(table.cells()[column])) {
-        table.refuse_cell(
-            column, fmt::format("is a number, and on line {} that column has none", first_line_));
+        table.refuse_line(
+            first_line_, fmt::format("column {} is not a plain, finite number, as it is on line {}",
+                                     column + 1, table.line()));
       }
     }
     return features;
@@ -151,8 +152,13 @@ std::vector<float> read_feature_row(const fs::path& path, int width) {
   if (!table.next_row()) table.refuse_file("has a header and no rows");
   std::vector<float> features = columns.read(table);
   if (std::ssize(features) != width) {
-    table.refuse(fmt::format("has {} finite numbers, and the model takes {} features",
-                             features.size(), width));
+    const std::string hint =
+        columns.skipped.empty()
+            ? ""
+            : fmt::format("; '{}' is not a plain, finite number or not a feature",
+                          columns.skipped.back());
+    table.refuse(
+        fmt::format("has {} features, and the model takes {}{}", features.size(), width, hint));
   }
   if (table.next_row()) table.refuse("is a second row; give each signature a file of its own");
   return features;

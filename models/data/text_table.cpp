@@ -84,16 +84,16 @@ std::optional<double> parse_number(std::string_view text) {
 
 TextTable::TextTable(std::filesystem::path path, int64_t max_bytes) : path_(std::move(path)) {
   std::error_code error;
-  if (file_size(path_, error) > static_cast<uintmax_t>(max_bytes) && !error) {
-    refuse_file(fmt::format("is over the limit of {} MB", max_bytes / 1'000'000));
-  }
-  text_ = naming_file(path_, [&] { return read_first_bytes(path_, max_bytes); });
+  const bool too_large = file_size(path_, error) > static_cast<uintmax_t>(max_bytes) && !error;
+  // The start of a large file tells whether it is text at all, which is the more useful message.
+  text_ = naming_file(path_, [&] { return read_first_bytes(path_, too_large ? 4096 : max_bytes); });
   if (text_.starts_with("\xff\xfe") || text_.starts_with("\xfe\xff")) {
     refuse_file("is UTF-16 text; save it as UTF-8");
   }
   if (text_.find('\0') != std::string::npos) {
     refuse_file("is not plain text; unpack an archive, or save a spreadsheet as CSV in UTF-8");
   }
+  if (too_large) refuse_file(fmt::format("is over the limit of {} MB", max_bytes / 1'000'000));
   if (text_.starts_with("\xef\xbb\xbf")) text_.erase(0, 3);
   if (text_.find_first_not_of(" \t\r\n") == std::string::npos) refuse_file("is empty");
 }
@@ -165,11 +165,12 @@ bool TextTable::next_row() {
   if (cut == Cut::too_long) refuse("the row is over the limit of 1 MB");
   if (cut == Cut::end) {
     if (mark_.symbol == 0 || mark_.is_decimal) return false;
-    row_line_ = mark_.line;
-    refuse(fmt::format(
-        "{} may have decimals or thousands, and no other number settles it; save with commas "
-        "between cells, decimal points, and no thousands separators",
-        shown(mark_.number)));
+    refuse_line(
+        mark_.line,
+        fmt::format(
+            "{} may have decimals or thousands, and no other number settles it; save with commas "
+            "between cells, decimal points, and no thousands separators",
+            shown(mark_.number)));
   }
   // Between spaces, a missing cell would shift the others unseen.
   if (cells_.size() > header_.size() || (separator_ == ' ' && cells_.size() < header_.size())) {
@@ -226,8 +227,8 @@ void TextTable::check_decimal_mark(int column) {
       (mark_.symbol == '.' && separator_ != ';') || !could_group_thousands(number, at);
 }
 
-void TextTable::refuse(std::string_view cause) const {
-  throw InputError(fmt::format("{}:{}: {}", path_.string(), row_line_, cause));
+void TextTable::refuse_line(int line, std::string_view cause) const {
+  throw InputError(fmt::format("{}:{}: {}", path_.string(), line, cause));
 }
 
 void TextTable::refuse_cell(int column, std::string_view cause) const {

@@ -51,7 +51,8 @@ class TextTable {
   double number(int column);
 
   const std::filesystem::path& path() const { return path_; }
-  [[noreturn]] void refuse(std::string_view cause) const;
+  [[noreturn]] void refuse(std::string_view cause) const { refuse_line(row_line_, cause); }
+  [[noreturn]] void refuse_line(int line, std::string_view cause) const;
   [[noreturn]] void refuse_cell(int column, std::string_view cause) const;
   [[noreturn]] void refuse_file(std::string_view cause) const;
 

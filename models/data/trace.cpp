@@ -27,12 +27,24 @@ struct Columns {
   std::optional<int> contact;  // Zero in the air.
 };
 
-PenPoint read_point(TextTable& table, const Columns& columns) {
-  PenPoint point{.x = table.number(columns.x), .y = table.number(columns.y)};
-  if (columns.time) point.time = table.number(*columns.time);
-  if (columns.pressure) point.pressure = table.number(*columns.pressure);
-  if (columns.contact && table.number(*columns.contact) == 0) point.pressure = 0;
-  return point;
+bool is_number(const std::string& cell) { return parse_number(cell).has_value(); }
+
+// From the current row to the end.
+PenTrace read_points(TextTable& table, const Columns& columns) {
+  PenTrace trace;
+  do {
+    if (std::ssize(trace) == max_trace_points) {
+      table.refuse_file(
+          fmt::format("is over the limit of {} points; give one signature", max_trace_points));
+    }
+    PenPoint& point = trace.emplace_back();
+    point.x = table.number(columns.x);
+    point.y = table.number(columns.y);
+    if (columns.time) point.time = table.number(*columns.time);
+    if (columns.pressure) point.pressure = table.number(*columns.pressure);
+    if (columns.contact && table.number(*columns.contact) == 0) point.pressure = 0;
+  } while (table.next_row());
+  return trace;
 }
 
 PenTrace read_named_columns(TextTable& table) {
@@ -40,9 +52,12 @@ PenTrace read_named_columns(TextTable& table) {
                   table.column(time_names), table.column(pressure_names), std::nullopt};
   if (!columns.pressure) columns.pressure = table.column({"z"});
   if (!columns.pressure) columns.contact = table.column(contact_names);
-  PenTrace trace;
-  while (table.next_row()) trace.push_back(read_point(table, columns));
-  return trace;
+  const auto holds_units = [&] {
+    return std::none_of(table.cells().begin(), table.cells().end(), is_number);
+  };
+  if (!table.next_row() || (holds_units() && !table.next_row()))
+    table.refuse_file("has a header and no points");
+  return read_points(table, columns);
 }
 
 // From the current row on. SVC2004's button is not read: its 0 marks the first point of a stroke,
@@ -67,10 +82,7 @@ PenTrace read_bare_numbers(TextTable& table) {
     table.refuse(
         fmt::format("has {} columns and no header; add one such as x,y,time,pressure", width));
   }
-  PenTrace trace;
-  do {
-    trace.push_back(read_point(table, columns));
-  } while (table.next_row());
+  PenTrace trace = read_points(table, columns);
   if (count && *count != static_cast<double>(trace.size())) {
     table.refuse_file(
         fmt::format("announces {} points and holds {}; copy it again, or correct the count", *count,
@@ -86,9 +98,7 @@ PenTrace read_bare_numbers(TextTable& table) {
 }
 
 bool is_point(const TextTable::Cells& cells) {
-  return cells.size() >= 3 && std::all_of(cells.begin(), cells.end(), [](const std::string& cell) {
-           return parse_number(cell).has_value();
-         });
+  return cells.size() >= 3 && std::all_of(cells.begin(), cells.end(), is_number);
 }
 
 }  // namespace
@@ -107,7 +117,8 @@ PenTrace read_trace(const std::filesystem::path& path) {
 
 bool is_trace(const std::filesystem::path& path) {
   try {
-    return !read_trace(path).empty();
+    read_trace(path);
+    return true;
   } catch (const InputError&) {
     return false;
   }

@@ -7,6 +7,7 @@
 namespace paraph {
 
 constexpr int64_t max_trace_bytes = 16'000'000;
+constexpr int max_trace_points = 200'000;
 
 // In the tablet's own units. A column that the file lacks has its default at every point.
 struct PenPoint {

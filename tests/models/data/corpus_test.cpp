@@ -88,6 +88,62 @@ TEST_F(Loading, Cedar) {
   EXPECT_THAT(summary(load({folder / "CEDAR/full_org", folder / "CEDAR/full_forg"})), expected);
 }
 
+TEST_F(Loading, GpdsAndKaggle30InOneCall) {
+  add({"GPDS/012/c-012-01.jpg", "GPDS/012/cf-012-01.jpg", "K/genuine/NFI-00101001.png",
+       "K/genuine/NFI-00201002.png", "K/forged/NFI-00103002.png"});
+  EXPECT_THAT(summary(load({folder / "GPDS", folder / "K"})),
+              ElementsAre("0 GPDS/012: c-012-01 / cf-012-01", "1 K/001: NFI-00101001 /",
+                          "1 K/002: NFI-00201002 / NFI-00103002"));
+}
+
+TEST_F(Loading, SigComp2011TakesItsScansAndNotesItsTraces) {
+  add({"a/Dutch/TrainingSet/Offline Genuine/001_1.PNG",
+       "a/Dutch/TrainingSet/Offline Forgeries/0119001_01.png",
+       "a/Dutch/TrainingSet/Online Genuine/001_01.HWR", "b/Dutch/Reference(646)/013/13_013.PNG",
+       "b/Dutch/Questioned(1287)/013/01_013.png", "b/Dutch/Questioned(1287)/013/01_0113013.PNG"});
+  const Corpus corpus = load({folder});
+  EXPECT_THAT(summary(corpus), ElementsAre("0 Dutch/001: 001_1 / 0119001_01",
+                                           "1 Dutch-2/013: 01_013 13_013 / 01_0113013"));
+  EXPECT_THAT(corpus.notes, ElementsAre(AllOf(HasSubstr("not scans"), HasSubstr("001_01.HWR"))));
+}
+
+TEST_F(Loading, SignDataIsOneCorpusWithoutItsRepeats) {
+  add({"sign_data/train/001/001_01.PNG", "sign_data/train/001_forg/0119001_01.png",
+       "sign_data/train/049/01_049.png", "sign_data/train/049_forg/01_0114049.PNG"});
+  copy("sign_data/train/049/01_049.png", "sign_data/test/049/01_049.png");
+  write("sign_data/train_data.csv", "049/01_049.png,049_forg/01_0114049.PNG,1\n");
+  const Corpus corpus = load({folder / "sign_data"});
+  EXPECT_THAT(summary(corpus), ElementsAre("0 sign_data/001: 001_01 / 0119001_01",
+                                           "0 sign_data/049: 01_049 / 01_0114049"));
+  EXPECT_EQ(corpus.duplicates, 1);
+}
+
+TEST_F(Loading, ManifestByItsNameOrItsFolder) {
+  add({"D/x/a, b.png", "D/x/2.png", "D/x/3.png", "D/x/unlisted.png"});
+  write("D/mcyt.csv",
+        "Label,Age,Writer,Path\nGenuine,30,Ann,\"x/a, b.png\"\nforged,,ANN,x\\2.png\n"
+        "genuine,4,Bob," +
+            file("D/x/3.png").string());
+  const auto expected = ElementsAre("0 mcyt/Ann: a, b / 2", "0 mcyt/Bob: 3 /");
+  EXPECT_THAT(summary(load({folder / "D/mcyt.csv"})), expected);
+  const Corpus corpus = load({folder / "D"});
+  EXPECT_THAT(summary(corpus), expected);
+  EXPECT_THAT(corpus.notes,
+              ElementsAre(testing::EndsWith("layout: " + file("D/x/unlisted.png").string())));
+}
+
+TEST_F(Loading, NamesTheLineOfAManifestThatItCannotUse) {
+  add({"1.png"});
+  const auto message = [&](const std::string& row) {
+    return refusal([&] { load({write("m.csv", "path,writer,label\n\n" + row)}); });
+  };
+  EXPECT_THAT(message("1.png,Ann,1"), HasSubstr("m.csv:3: '1' in column 3 could mean either"));
+  EXPECT_THAT(message("1.png,,genuine"), HasSubstr("m.csv:3: column 2 is empty"));
+  EXPECT_THAT(message("2.png,Ann,genuine"),
+              AllOf(HasSubstr("m.csv:3: "), HasSubstr("2.png is no file")));
+  EXPECT_THAT(message(""), HasSubstr("no rows"));
+}
+
 TEST_F(Loading, NotesAllThatItSkips) {
   add({"D/a/genuine/1.png", "D/a/other/2.png", "D/b/forged/3.png"});
   for (const char* name : {"D/a/genuine/Thumbs.db", "D/.DS_Store", "D/README", "D/pairs.txt",

@@ -4,6 +4,7 @@
 #include "models/data/ink.h"
 #include "models/data/marks.h"
 #include "models/data/resample.h"
+#include "models/data/series.h"
 #include "tests/models/data/scribble.h"
 #include "tests/models/data/test_files.h"
 
@@ -130,8 +131,40 @@ TEST(Preprocessing, ResizeChangesNothingButTheSize) {
   EXPECT_EQ(difference(preprocess(scan, Preprocessing::resize, scan.height, scan.width), scan), 0);
 }
 
+TEST(Preprocessing, StandardizedHasPaperAtZeroAndADeviationOfOne) {
+  for (const auto mode : {Preprocessing::standardized, Preprocessing::box_standardized}) {
+    const GreyImage image = preprocess(scribble(), mode, height, width);
+    Series values(image.pixels.begin(), image.pixels.end());
+    EXPECT_EQ(quantile(values, 0.5), 0);
+    EXPECT_NEAR(deviation(values) * pixel_scale(mode), 1, 0.01);
+    const GreyImage dim = changed(scribble(), [](int value, int, int) { return 60 + value / 2; });
+    EXPECT_LT(difference(preprocess(dim, mode, height, width), image), 0.05);
+  }
+}
+
+TEST(Preprocessing, OnlyTheBoxIgnoresTheMargin) {
+  const auto error = [](Preprocessing mode) {
+    return difference(preprocess(on_larger_page(scribble(), 90, 30, 300, 500), mode, height, width),
+                      preprocess(scribble(), mode, height, width));
+  };
+  EXPECT_EQ(error(Preprocessing::box_standardized), 0);
+  EXPECT_GT(error(Preprocessing::standardized), 0.5);
+}
+
+TEST(Preprocessing, OtsuWhitensThePaperAndKeepsTheGreysOfInk) {
+  const auto on_paper = [](int paper, int grain) {
+    return changed(scribble(), [=](int value, int y, int x) {
+      return value < 128 ? 40 + x % 30 : paper + (x + y) % 2 * grain;
+    });
+  };
+  const GreyImage scan = on_paper(200, 6);
+  EXPECT_EQ(preprocess(scan, Preprocessing::otsu, scan.height, scan.width).pixels,
+            on_paper(255, 0).pixels);
+}
+
 TEST(Preprocessing, NamesAreThoseOfModelFiles) {
-  for (const char* name : {"resize", "clean_box", "clean_moments"}) {
+  for (const char* name : {"resize", "clean_box", "clean_moments", "standardized",
+                           "box_standardized", "otsu", "pen_features", "feature_table"}) {
     EXPECT_EQ(preprocessing_name(parse_preprocessing(name)), name);
   }
   EXPECT_THAT(refusal([] { parse_preprocessing("sobel"); }), HasSubstr("sobel"));
@@ -158,7 +191,8 @@ TEST_F(BlankPage, IsRefusedInEveryModeByName) {
   for (const GreyImage& page : pages) {
     write_png(file("blank.png"), page);
     for (const Preprocessing mode :
-         {Preprocessing::resize, Preprocessing::clean_box, Preprocessing::clean_moments}) {
+         {Preprocessing::resize, Preprocessing::clean_box, Preprocessing::clean_moments,
+          Preprocessing::standardized, Preprocessing::box_standardized, Preprocessing::otsu}) {
       EXPECT_THAT(refusal([&] { load_scan(file("blank.png"), mode, height, width); }),
                   StartsWith(file("blank.png").string() + ": is blank"));
     }

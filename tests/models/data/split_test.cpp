@@ -68,5 +68,51 @@ TEST(Split, DependsOnTheSeedAndNotOnOtherCorpora) {
   EXPECT_NE(split_writers(corpora_of({40}), {}, 6).test, alone);
 }
 
+TEST(Fold, IsOneOfAtLeastTwo) {
+  EXPECT_EQ(parse_fold("2/5").index, 2);
+  EXPECT_EQ(parse_fold("2/5").count, 5);
+  for (const char* text : {"", "2", "2/5/1", "2 of 5"}) {
+    EXPECT_THAT(refusal([&] { parse_fold(text); }), HasSubstr("such as 2/5"));
+  }
+  for (const char* text : {"0/5", "6/5", "1/1"}) {
+    EXPECT_THAT(refusal([&] { parse_fold(text); }), HasSubstr("from 1 to K"));
+  }
+}
+
+TEST(Fold, TestsEveryWriterOnceAndUsesEveryWriterEachTime) {
+  const Corpus corpus = corpora_of({40, 7});
+  std::vector<int> tested(47);
+  for (int index = 1; index <= 5; ++index) {
+    const Split split = split_fold(corpus, {index, 5}, 3);
+    std::vector<int> used(47);
+    for (const auto* part : {&split.train, &split.validation, &split.test}) {
+      for (const int writer : *part) ++used[writer];
+    }
+    EXPECT_THAT(used, testing::Each(1));
+    EXPECT_EQ(split.validation.size(), 4 + 2);
+    for (const int writer : split.test) ++tested[writer];
+  }
+  EXPECT_THAT(tested, testing::Each(1));
+  EXPECT_EQ(split_fold(corpora_of({3}), {3, 3}, 1).train.size(), 1);
+  EXPECT_THAT(refusal([] { split_fold(corpora_of({3}), {1, 2}, 1); }), HasSubstr("at least 4"));
+  EXPECT_THAT(refusal([] { split_fold(corpora_of({9}), {1, 10}, 1); }), HasSubstr("at least 10"));
+}
+
+TEST(TrainingWriters, AreNestedAndLeaveTheOtherPartsAlone) {
+  const Split whole = split_writers(corpora_of({20}), {}, 1);
+  std::vector<int> fewer;
+  for (int count = 1; count <= 16; ++count) {
+    const Split split = with_training_writers(whole, count, 7);
+    EXPECT_EQ(split.train.size(), count);
+    EXPECT_THAT(split.train, testing::IsSupersetOf(fewer));
+    EXPECT_EQ(split.validation, whole.validation);
+    EXPECT_EQ(split.test, whole.test);
+    fewer = split.train;
+  }
+  EXPECT_EQ(fewer, whole.train);
+  EXPECT_THAT(refusal([&] { with_training_writers(whole, 17, 7); }), HasSubstr("split's 16"));
+  EXPECT_THAT(refusal([&] { with_training_writers(whole, 0, 7); }), HasSubstr("not 0"));
+}
+
 }  // namespace
 }  // namespace paraph
