@@ -1,0 +1,62 @@
+#include "models/nets/attention.h"
+
+#include <algorithm>
+
+#include "engine/ops/add.h"
+#include "engine/ops/attend.h"
+#include "engine/ops/bias_relu.h"
+#include "engine/ops/global_average.h"
+#include "engine/ops/scale_channels.h"
+#include "engine/ops/sigmoid.h"
+#include "engine/ops/upsample.h"
+
+namespace paraph {
+namespace {
+
+constexpr int reduction = 4;
+constexpr ConvWindow pointwise = square_window(1);
+constexpr ConvWindow padded = square_window(3, 1, /*pad=*/1);
+
+int height_of(const Tensor& x) { return x.shape()[1]; }
+int width_of(const Tensor& x) { return x.shape()[2]; }
+int channels_of(const Tensor& x) { return x.shape()[3]; }
+
+}  // namespace
+
+Tensor squeeze_excite(Layers& layers, const std::string& name, const Tensor& x) {
+  const LayerScope scope(name);
+  Tensor gate = global_average(x);
+  gate = relu(layers.dense(name + ".reduce", gate, channels_of(x) / reduction));
+  gate = sigmoid(layers.dense(name + ".expand", gate, channels_of(x)));
+  return scale_channels(x, gate);
+}
+
+Tensor spatial_mask(Layers& layers, const std::string& name, const Tensor& x) {
+  const LayerScope scope(name);
+  const int few = channels_of(x) / reduction;
+  const Tensor reduced = layers.conv(name + ".reduce", x, few, pointwise);
+
+  Tensor view = layers.conv(name + ".shrink", reduced, few, square_window(3, /*stride=*/2));
+  // Late maps are smaller than the window.
+  const PoolWindow pool{std::min(7, height_of(view)), std::min(7, width_of(view)), 3, 3};
+  view = layers.max_pool(name + ".pool", view, pool);
+  view = relu(layers.conv(name + ".conv1", view, few, padded));
+  view = relu(layers.conv(name + ".conv2", view, few, padded));
+  view = layers.conv(name + ".conv3", view, few, padded);
+  view = upsample(view, height_of(x), width_of(x), Upsampling::bilinear);
+
+  view = add(view, layers.conv(name + ".skip", reduced, few, pointwise));
+  return sigmoid(layers.conv(name + ".expand", view, channels_of(x), pointwise));
+}
+
+Tensor guided_attention(Layers& layers, const std::string& name, const Tensor& x,
+                        const Tensor& guide) {
+  const LayerScope scope(name);
+  Tensor mask = upsample(guide, height_of(x), width_of(x), Upsampling::nearest);
+  mask = sigmoid(layers.conv(name + ".mask", mask, channels_of(x), padded));
+  const Tensor masked = attend(x, mask);
+  return scale_channels(
+      masked, sigmoid(layers.dense(name + ".gate", global_average(masked), channels_of(x))));
+}
+
+}  // namespace paraph
