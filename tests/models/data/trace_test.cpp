@@ -32,8 +32,7 @@ TEST_F(Text, GivesOneTraceHoweverItWasSaved) {
            "x;y;time;pressure\n1,5;-2;0;0,25\n;;;\n3;4;10;0;\n",
            "x\ty\ttime\tpressure\n\n1.5\t\u22122\t0\t2.5E-1\n  \n+3\t4\t10\t0\n",
            "\"x\",\"y\",\"time\",\"pressure\"\n\"1,5\",\"-2\",\"0\",\"0,25\"\n3, 4, 10, 0\n",
-           "Ann's x y trace; 2 points\n\nP ,Note,Time "
-           "(ms),Y,X\n0.25,\"a,\nb\",0,-2,1.5\n0,,10,4,3\n",
+           "Ann's x y; 2\n\nP ,Note,T (ms),Y,X\n0.25,\"a,\nb\",0,-2,1.5\n0,,10,4,3\n",
            "x,y,t,p\nmm,mm,ms,-\n1.5,-2,0,0.25\n3,4,10,0\n",
            "# x y t z\n1.5  -2 0 0.25\n 3 4 10 0 \n",
            "2\r\n1.5 -2 0 0 1550 710 0.25\r\n3 4 10 1 1480 770 0\r\n",
@@ -94,7 +93,7 @@ TEST_F(Text, WhenDamagedGivesFiniteFeaturesOrARefusal) {
       text.replace(random.below(std::ssize(text)), random.below(3), random.below(3),
                    letters[random.below(std::ssize(letters))]);
     }
-    const fs::path path = write("t", text);
+    const fs::path path = write(std::to_string(trial), text);
     try {
       const Preprocessing mode = Preprocessing::pen_features;
       for (const float value : trial % 2 == 0 ? load_features(path, mode, 100)
