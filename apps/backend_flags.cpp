@@ -60,7 +60,8 @@ BackendFlags::BackendFlags(CLI::App& app) : device_(app) {
   app.add_flag("--no-fuse", no_fuse_, "Run every op as a kernel of its own");
 }
 
-Backend BackendFlags::backend(Job job) const {
+Backend BackendFlags::backend(size_t files) const {
+  constexpr size_t few_files = 200;
   PlanOptions plan{.fuse = !no_fuse_};
   for (const std::string& request : variants_) {
     try {
@@ -71,7 +72,7 @@ Backend BackendFlags::backend(Job job) const {
       throw InputError(fmt::format("--variant {}: {}", request, error.what()));
     }
   }
-  Device& device = job == Job::small && device_.is_auto() ? cpu_device() : device_.device();
+  Device& device = files < few_files && device_.is_auto() ? cpu_device() : device_.device();
   const DType precision = precision_ == "auto"   ? fastest_precision(device)
                           : precision_ == "bf16" ? DType::bf16
                                                  : DType::f32;

@@ -27,11 +27,10 @@ class DeviceFlags {
 // Those, and --precision, --variant and --no-fuse.
 class BackendFlags {
  public:
-  enum class Job { large, small };  // a small one ends on the CPU before a GPU has started
-
   explicit BackendFlags(CLI::App& app);
 
-  Backend backend(Job job = Job::large) const;
+  // `auto` keeps a job of a few `files` on the CPU, which ends before a GPU has started.
+  Backend backend(size_t files = SIZE_MAX) const;
   // Such as "on the CPU (2 threads) in bf16", with the reason if `auto` had no choice.
   std::string describe(const Backend& backend) const;
 

@@ -18,6 +18,7 @@ Action synth_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action eval_command(CLI::App& app);
 Action verify_command(CLI::App& app);
+Action embed_command(CLI::App& app);
 Action gradcheck_command(CLI::App& app);
 Action models_command(CLI::App& app);
 Action doctor_command(CLI::App& app);
@@ -31,5 +32,10 @@ Action action_of(CLI::App& app) {
 // An option that takes a whole number in [least, most], read as decimal even after a zero.
 CLI::Option* add_count(CLI::App& app, const std::string& name, int64_t& value,
                        const std::string& help, int64_t least, int64_t most = 1'000'000'000);
+
+// An option that names a file to write. Demanding its extension keeps a slip, such as a glob after
+// the flag, from overwriting a signature or a model.
+CLI::Option* add_output_file(CLI::App& app, const std::string& name, std::string& path,
+                             const std::string& extension, const std::string& help);
 
 }  // namespace paraph

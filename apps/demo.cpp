@@ -79,13 +79,12 @@ class Demo {
     const Network& network = network_named("twin-cnn");
     print_note(fmt::format("2/4 training {} {}", network.name, backend_.describe(backend)));
     Recipe recipe = network.recipe("best");
-    recipe.budget = {.steps = steps_};
-    recipe.validations = 5;
+    recipe.budget = {.steps = steps_, .validations = 5};
     train_run({{data}, run, &network, recipe}, backend, training_display());
 
     print_note("3/4 evaluating");
-    const Evaluation evaluation = evaluate(run, {}, {}, backend, progress_display());
-    print_evaluation(evaluation, {});
+    const Evaluation evaluation = evaluate({run}, backend, progress_display());
+    print_evaluation(evaluation, {}, Label::skilled);
     std::fflush(stdout);
 
     print_note("4/4 verifying");

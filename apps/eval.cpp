@@ -1,17 +1,27 @@
 #include "apps/backend_flags.h"
 #include "apps/json_output.h"
 #include "apps/reports.h"
+#include "apps/study_flags.h"
 #include "apps/terminal.h"
+#include "kernels/errors.h"
 #include "models/evaluation/scores_csv.h"
 
 namespace paraph {
 namespace {
 
+const Names<Label> against_names{
+    {"skilled", Label::skilled}, {"random", Label::random}, {"none", Label::genuine}};
+const Names<QueryChange> change_names{
+    {"rotate", QueryChange::rotate}, {"flip", QueryChange::flip}, {"zoom", QueryChange::zoom}};
+
 // Every key is there even with no such forgeries, and then null.
 json json_of(const std::optional<Scores>& scores) {
-  const auto [separation, counts] = scores.value_or(Scores{});
+  const auto [separation, interval, counts, flattering] = scores.value_or(Scores{});
   json object{{"eer", separation.eer},
+              {"eer_interval", interval ? json{interval->low, interval->high} : json()},
               {"auc", separation.auc},
+              {"accuracy_at_best_test_threshold", flattering},
+              {"best_test_threshold", separation.best_threshold},
               {"accuracy", counts.accuracy()},
               {"far", counts.far()},
               {"frr", counts.frr()},
@@ -28,16 +38,17 @@ json json_of(const std::optional<Scores>& scores) {
   return object;
 }
 
-json json_of(const Evaluation& evaluation, const Protocol& protocol) {
+json json_of(const Evaluation& evaluation, const Protocol& protocol, Label against) {
+  json object = json_of(against == Label::skilled  ? evaluation.skilled
+                        : against == Label::random ? evaluation.random
+                                                   : std::nullopt);
+  if (against == Label::genuine) object["accuracy"] = evaluation.genuine_only.recall();
   const WriterNames& writers = evaluation.writers;
-  const auto& interval = evaluation.eer_interval;
-  const auto& flattering = evaluation.accuracy_at_best_test_threshold;
-  json object = json_of(evaluation.skilled);
   object.update(
-      {{"threshold", evaluation.threshold},
+      {{"against", name_in(against_names, against)},
+       {"frr", evaluation.genuine_only.frr()},
+       {"threshold", evaluation.threshold},
        {"references", protocol.references},
-       {"eer_interval", interval ? json{interval->low, interval->high} : json()},
-       {"accuracy_at_best_test_threshold", flattering ? json(*flattering) : json()},
        {"random", json_of(evaluation.random)},
        {"writers",
         {{"train", writers.train}, {"validation", writers.validation}, {"test", writers.test}}},
@@ -56,17 +67,26 @@ class Eval {
         ->type_name("DATA");
     add_count(app, "--references", references_, "Genuine signatures to compare with", 1, 1000);
     app.add_flag("--first", first_, "Take each writer's first signatures as the references");
-    app.add_option("--scores", scores_, "Write every decision")->type_name("FILE.csv");
+    add_choice(app, "--against", against_names, against_,
+               "Which forgeries; none: genuine pairs only");
+    add_choice(app, "--queries", change_names, change_,
+               "Turn by 90 degrees, mirror or zoom by 0.3");
+    add_output_file(app, "--scores", scores_, ".csv", "Write every decision");
+    add_output_file(app, "--roc", roc_, ".csv", "Write FAR and FRR at every threshold");
     add_json_flag(app, as_json_);
   }
 
   Exit run() const {
     const Protocol protocol{.references = static_cast<int>(references_), .first = first_};
-    const Evaluation evaluation = evaluate(run_, {data_.begin(), data_.end()}, protocol,
+    if (against_ == Label::genuine && !roc_.empty())
+      throw InputError("--roc needs forgeries, not --against none");
+    const Evaluation evaluation = evaluate({run_, {data_.begin(), data_.end()}, protocol, change_},
                                            backend_.backend(), progress_display());
     for (const std::string& note : evaluation.corpus.notes) print_note(note);
     if (!scores_.empty()) write_scores_csv(scores_, evaluation.corpus, evaluation.trial);
-    as_json_ ? print_json(json_of(evaluation, protocol)) : print_evaluation(evaluation, protocol);
+    if (!roc_.empty()) write_roc_csv(roc_, evaluation.trial, against_);
+    as_json_ ? print_json(json_of(evaluation, protocol, against_))
+             : print_evaluation(evaluation, protocol, against_);
     return Exit::done;
   }
 
@@ -76,7 +96,10 @@ class Eval {
   std::vector<std::string> data_;
   int64_t references_ = 1;
   bool first_ = false;
+  Label against_ = Label::skilled;
+  QueryChange change_ = QueryChange::none;
   std::string scores_;
+  std::string roc_;
   bool as_json_ = false;
 };
 

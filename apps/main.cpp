@@ -28,6 +28,7 @@ Exit run(int argc, char** argv) {
   add("train", train_command);
   add("eval", eval_command);
   add("verify", verify_command);
+  add("embed", embed_command);
   add("gradcheck", gradcheck_command);
   add("models", models_command);
   add("doctor", doctor_command);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "apps/backend_flags.h"
 #include "apps/json_output.h"
 #include "engine/summary.h"
@@ -8,8 +10,9 @@ namespace {
 
 json describe(const Network& network) {
   Parameters parameters(cpu_device(), DType::f32);
+  const Tensors outputs = Verifier::of(network, network.recipe("paper")).declare(parameters);
   json layers = json::array();
-  for (const LayerSummary& layer : summarize(declare_parameters(network, parameters), parameters)) {
+  for (const LayerSummary& layer : summarize(outputs, parameters)) {
     layers.push_back({{"name", layer.name},
                       {"ops", layer.ops},
                       {"output", layer.output},
@@ -29,8 +32,10 @@ void print_table(const json& model) {
   fmt::print("{}: input {}, {} trainable parameters\n", text(model["name"]),
              text_of(model["input"]), model["parameters"].get<int64_t>());
   for (const json& layer : model["layers"]) {
-    fmt::print("  {:<10}{:<20}{:<12}{:>10}\n", text(layer["name"]), text(layer["ops"]),
-               text_of(layer["output"]), layer["parameters"].get<int64_t>());
+    const std::vector<std::string> ops = layer["ops"];
+    fmt::print("  {:<24}{:<28}{:<12}{:>10}\n", text(layer["name"]),
+               fmt::to_string(fmt::join(ops, ", ")), text_of(layer["output"]),
+               layer["parameters"].get<int64_t>());
   }
 }
 
@@ -46,9 +51,11 @@ class Models {
 
   Exit run() const {
     if (!planned_.empty()) {
-      RandomStep step(network_named(planned_), backend_.backend(), 256);
-      fmt::print("{}{} launches on an arena of {} MB, for 256 images\n", step.plan().listing(),
-                 step.plan().launches().size(), step.plan().arena_bytes() >> 20);
+      const Network& network = network_named(planned_);
+      RandomStep step(network, backend_.backend(), network.profile_images);
+      fmt::print("{}{} launches on an arena of {} MB, for {} images\n", step.plan().listing(),
+                 step.plan().launches().size(), step.plan().arena_bytes() >> 20,
+                 network.profile_images);
       return Exit::done;
     }
     json models = json::array();

@@ -9,11 +9,11 @@ namespace {
 
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
-void print_skilled(const Evaluation& evaluation) {
-  const auto& [separation, counts] = evaluation.skilled.value();
-  const auto& interval = evaluation.eer_interval;
-  fmt::print("\nSkilled forgeries\n  EER        {}{}\n  AUC        {:.3f}\n",
-             percent(separation.eer),
+void print_scores(Label against, const std::optional<Scores>& scores) {
+  if (!scores) return fmt::print("\nThese writers offer no {} forgeries.\n", label_name(against));
+  const auto& [separation, interval, counts, flattering] = *scores;
+  fmt::print("\nAgainst {} forgeries\n  EER        {}{}\n  AUC        {:.3f}\n",
+             label_name(against), percent(separation.eer),
              interval ? fmt::format("  (95% interval over writers: {} to {})",
                                     percent(interval->low), percent(interval->high))
                       : "",
@@ -25,8 +25,7 @@ void print_skilled(const Evaluation& evaluation) {
   fmt::print("  {:<9}{:>10}{:>10}\n", "", "accepted", "rejected");
   fmt::print("  {:<9}{:>10}{:>10}\n", "genuine", counts.genuine_accepted, counts.genuine_rejected);
   fmt::print("  {:<9}{:>10}{:>10}\n", "forged", counts.forged_accepted, counts.forged_rejected);
-  fmt::print("  accuracy at the best threshold for the test set: {}\n",
-             percent(evaluation.accuracy_at_best_test_threshold.value()));
+  fmt::print("  accuracy at the best threshold for the test set: {}\n", percent(flattering));
 }
 
 }  // namespace
@@ -39,7 +38,7 @@ TrainObserver training_display() {
       }};
 }
 
-void print_evaluation(const Evaluation& evaluation, const Protocol& protocol) {
+void print_evaluation(const Evaluation& evaluation, const Protocol& protocol, Label against) {
   const Trial& trial = evaluation.trial;
   fmt::print("Unseen writers: {}. References: {}. Threshold: {:.4f}, set on validation writers.\n",
              evaluation.writers.test.size() - trial.writers_left_out, protocol.references,
@@ -50,13 +49,13 @@ void print_evaluation(const Evaluation& evaluation, const Protocol& protocol) {
   if (trial.writers_left_out > 0) {
     fmt::print("Writers left out for too few signatures: {}.\n", trial.writers_left_out);
   }
-  if (evaluation.skilled) {
-    print_skilled(evaluation);
-  } else {
-    fmt::print("\nThese writers have no skilled forgeries.\n");
+  if (against == Label::genuine) {
+    return fmt::print("\nGenuine pairs only\n  accuracy   {}\n",
+                      percent(evaluation.genuine_only.recall()));
   }
-  if (const auto& random = evaluation.random) {
-    fmt::print("\nRandom forgeries\n  EER        {}\n  FAR        {}\n",
+  print_scores(against, against == Label::skilled ? evaluation.skilled : evaluation.random);
+  if (const auto& random = evaluation.random; random && against == Label::skilled) {
+    fmt::print("\nAgainst random forgeries\n  EER        {}\n  FAR        {}\n",
                percent(random->separation.eer), percent(random->at_threshold.far()));
   }
 }

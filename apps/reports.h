@@ -10,7 +10,8 @@ namespace paraph {
 // Shows progress, notes and a line a validation.
 TrainObserver training_display();
 
-void print_evaluation(const Evaluation& evaluation, const Protocol& protocol);
+// In full against one kind of forgery, or with Label::genuine for genuine pairs alone.
+void print_evaluation(const Evaluation& evaluation, const Protocol& protocol, Label against);
 void print_verdicts(const Verification& verification);
 
 inline const char* verdict_name(const Verdict& verdict) {

@@ -3,8 +3,8 @@
 #include "apps/backend_flags.h"
 #include "apps/json_output.h"
 #include "apps/reports.h"
+#include "apps/study_flags.h"
 #include "apps/terminal.h"
-#include "kernels/errors.h"
 #include "models/run/run_folder.h"
 
 namespace paraph {
@@ -30,22 +30,23 @@ bool should_stop() {
 
 class Train {
  public:
-  explicit Train(CLI::App& app) : backend_(app) {
+  explicit Train(CLI::App& app) : backend_(app), study_(app) {
     app.description("Train a verifier on one or more corpora");
-    app.add_option("data", data_, "Corpus folders")->type_name("DATA")->required();
+    app.add_option("data", data_, "Corpus folders, manifests or feature tables")
+        ->type_name("DATA")
+        ->required();
     app.add_option("--out", out_, "The run's folder")->type_name("RUN")->required();
-    app.add_option("--model", model_, "See `paraph models`")->capture_default_str();
-    app.add_option("--recipe", recipe_, "best or paper")->capture_default_str();
+    app.add_option("--model", model_,
+                   "See `paraph models` (default: twin-cnn; signet for `triplet`)");
+    app.add_option("--recipe", recipe_, "best, paper or triplet")->capture_default_str();
+    app.add_option("--features", features_, "How many features a pen trace gives")
+        ->check(CLI::IsMember({47, 100}));
     app.add_option("--split", shares_, "Shares of writers: train/validation/test")
-        ->capture_default_str();
+        ->capture_default_str()
+        ->excludes(app.add_option("--fold", fold_, "Test on fold I of K")->type_name("I/K"));
+    add_count(app, "--train-writers", training_writers_, "Train on only this many writers", 1);
     add_count(app, "--split-seed", split_seed_, "Decides which writers go where", 0);
     add_count(app, "--seed", seed_, "Decides weights, batches and dropout", 0);
-    auto* steps = add_count(app, "--steps", budget_.steps, "Train this many steps", 0);
-    auto* epochs = add_length(app, "--epochs", budget_.epochs, "Train this many passes");
-    auto* minutes =
-        add_length(app, "--minutes", budget_.minutes, "Train this long; not repeatable");
-    steps->excludes(epochs, minutes);
-    epochs->excludes(minutes);
     app.add_flag("--resume", resume_, "Go on with an interrupted run")
         ->excludes(app.add_flag("--overwrite", overwrite_, "Replace the run in the folder"));
     add_json_flag(app, as_json_);
@@ -57,7 +58,7 @@ class Train {
     TrainObserver observer = training_display();
     observer.should_stop = should_stop;
     observer.started = [&] {
-      print_note(fmt::format("training {} {}", model_, backend_.describe(backend)));
+      print_note(fmt::format("training {} {}", asked.network->name, backend_.describe(backend)));
     };
     const TrainResult result = train_run(asked, backend, observer);
     if (!result.is_finished) {
@@ -69,26 +70,18 @@ class Train {
   }
 
  private:
-  static CLI::Option* add_length(CLI::App& app, const std::string& name, double& value,
-                                 const std::string& help) {
-    const auto keep = [name, &value](const double& given) {
-      value = given;
-      if (!(value > 0 && value <= 1e6))
-        throw CLI::ValidationError(name, "must be above 0, up to 1e6");
-    };
-    return app.add_option_function<double>(name, keep, help)->type_name("N");
-  }
-
   TrainRequest request() const {
     using IfPresent = TrainRequest::IfPresent;
-    const Network& network = network_named(model_);
-    Recipe recipe = network.recipe(recipe_);
-    if (budget_.steps >= 0 || budget_.epochs > 0 || budget_.minutes > 0) recipe.budget = budget_;
+    const Network& network =
+        network_named(model_.value_or(recipe_ == "triplet" ? "signet" : "twin-cnn"));
+    using Division = decltype(TrainRequest::division);
     return {.data = {data_.begin(), data_.end()},
             .out = out_,
             .network = &network,
-            .recipe = recipe,
-            .shares = parse_shares(shares_),
+            .recipe = recipe_for(network, recipe_, study_.study()),
+            .features = features_,
+            .division = fold_ ? Division(parse_fold(*fold_)) : Division(parse_shares(shares_)),
+            .training_writers = static_cast<int>(training_writers_),
             .split_seed = static_cast<uint64_t>(split_seed_),
             .seed = static_cast<uint64_t>(seed_),
             .if_present = resume_      ? IfPresent::resume
@@ -116,14 +109,17 @@ class Train {
   }
 
   BackendFlags backend_;
+  StudyFlags study_;
   std::vector<std::string> data_;
   std::string out_;
-  std::string model_ = "twin-cnn";
+  std::optional<std::string> model_;
   std::string recipe_ = "best";
   std::string shares_ = "80/10/10";
   int64_t split_seed_ = 0;
   int64_t seed_ = 0;
-  Budget budget_;
+  std::optional<std::string> fold_;
+  int features_ = 0;
+  int64_t training_writers_ = 0;
   bool resume_ = false;
   bool overwrite_ = false;
   bool as_json_ = false;

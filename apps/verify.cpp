@@ -6,9 +6,6 @@
 namespace paraph {
 namespace {
 
-// The CPU encodes about this many scans in the time that a GPU takes to start.
-constexpr size_t small_job_files = 500;
-
 json json_of(const Verification& verification) {
   json results = json::array();
   for (const Verdict& verdict : verification.verdicts) {
@@ -31,9 +28,7 @@ class Verify {
   }
 
   Exit run() const {
-    using Job = BackendFlags::Job;
-    const bool is_small = references_.size() + queries_.size() < small_job_files;
-    const Backend backend = backend_.backend(is_small ? Job::small : Job::large);
+    const Backend backend = backend_.backend(references_.size() + queries_.size());
     const Verification verification =
         verify(load_model(run_), {references_.begin(), references_.end()},
                {queries_.begin(), queries_.end()}, backend, progress_display());

@@ -39,9 +39,8 @@ void register_steps(const Network& network, const Backend& backend) {
       fmt::format("{}/{}/{}{}", backend.device.info().is_cuda ? "cuda" : "cpu",
                   name_of(backend.precision), backend.plan.fuse ? "" : "unfused/", network.name);
   benchmark::RegisterBenchmark(name.c_str(), time_steps, network, backend)
-      ->Arg(16)
-      ->Arg(64)
-      ->Arg(256)
+      ->Arg(12)
+      ->Arg(network.profile_images)
       ->UseManualTime()
       ->Iterations(5)
       ->Unit(benchmark::kMillisecond);

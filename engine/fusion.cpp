@@ -79,8 +79,9 @@ const std::vector<Pattern> patterns{
 
 class Rewriter {
  public:
-  explicit Rewriter(const Tensor& output) {
-    for (const Tensor& result : op_results(output)) {
+  explicit Rewriter(const Tensors& outputs) {
+    for (const Tensor& output : outputs) ++readers_[output.identity()];
+    for (const Tensor& result : op_results(outputs)) {
       for (const Tensor& input : result.origin()->inputs) ++readers_[input.identity()];
     }
   }
@@ -130,6 +131,11 @@ class Rewriter {
 
 }  // namespace
 
-Tensor fuse(const Tensor& output) { return Rewriter(output).rewrite(output); }
+Tensors fuse(const Tensors& outputs) {
+  Rewriter rewriter(outputs);
+  Tensors fused;
+  for (const Tensor& output : outputs) fused.push_back(rewriter.rewrite(output));
+  return fused;
+}
 
 }  // namespace paraph

@@ -4,8 +4,9 @@
 
 namespace paraph {
 
-// The same value as `output`, with chains of ops replaced by fused ones. Fuse before taking
+// The same values as `outputs`, with chains of ops replaced by fused ones. Fuse before taking
 // gradients: a fused op brings its own backward pass.
-Tensor fuse(const Tensor& output);
+Tensors fuse(const Tensors& outputs);
+inline Tensor fuse(const Tensor& output) { return fuse(Tensors{output}).front(); }
 
 }  // namespace paraph

@@ -23,6 +23,10 @@ struct HostTensor {
   std::span<const float> values() const {
     return {data.get(), static_cast<size_t>(count_of(shape))};
   }
+
+  std::string_view raw_bytes() const {
+    return {reinterpret_cast<const char*>(data.get()), values().size_bytes()};
+  }
 };
 
 using NamedTensors = std::map<std::string, HostTensor>;

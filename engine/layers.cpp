@@ -1,5 +1,6 @@
 #include "engine/layers.h"
 
+#include "engine/ops/average_pool.h"
 #include "engine/ops/batch_norm.h"
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/conv.h"
@@ -43,6 +44,11 @@ Tensor Layers::batch_norm(const std::string& name, const Tensor& x) {
 Tensor Layers::max_pool(const std::string& name, const Tensor& x, PoolWindow window) {
   const LayerScope scope(name);
   return paraph::max_pool(x, window);
+}
+
+Tensor Layers::average_pool(const std::string& name, const Tensor& x, PoolWindow window) {
+  const LayerScope scope(name);
+  return paraph::average_pool(x, window);
 }
 
 Tensor Layers::dropout(const std::string& name, const Tensor& x, double rate) {

@@ -22,6 +22,7 @@ class Layers {
   Tensor dense(const std::string& name, const Tensor& x, int outputs);
   Tensor batch_norm(const std::string& name, const Tensor& x);
   Tensor max_pool(const std::string& name, const Tensor& x, PoolWindow window);
+  Tensor average_pool(const std::string& name, const Tensor& x, PoolWindow window);
   Tensor dropout(const std::string& name, const Tensor& x, double rate);
 
  private:

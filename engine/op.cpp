@@ -24,10 +24,10 @@ Tensor call_op(std::shared_ptr<const Op> op, Tensors inputs) {
                                                             traced, LayerScope::current()}));
 }
 
-Tensors op_results(const Tensor& output) {
+Tensors op_results(const Tensors& outputs) {
   std::set<const void*> seen;
   Tensors results;
-  collect(output, seen, results);
+  for (const Tensor& output : outputs) collect(output, seen, results);
   return results;
 }
 

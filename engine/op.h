@@ -38,8 +38,9 @@ struct Origin {
 
 Tensor call_op(std::shared_ptr<const Op> op, Tensors inputs);
 
-// The tensors that ops made on the way to `output`, each after its inputs.
-Tensors op_results(const Tensor& output);
+// The tensors that ops made on the way to `outputs`, each after its inputs.
+Tensors op_results(const Tensors& outputs);
+inline Tensors op_results(const Tensor& output) { return op_results(Tensors{output}); }
 
 // For shape rules. Each throws an InputError that names `what`.
 void expect_shape(const Tensor& tensor, const Shape& shape, std::string_view what);

@@ -120,7 +120,7 @@ std::vector<std::byte> Plan::read_bytes(size_t output) const {
 std::string Plan::listing() const {
   std::string text;
   for (const auto& [layer, launch] : launches_) {
-    text += fmt::format("{:<12}{:<30}{}\n", layer, launch.kernel, launch.variant);
+    text += fmt::format("{:<24}{:<30}{}\n", layer, launch.kernel, launch.variant);
   }
   return text;
 }

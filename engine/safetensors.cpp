@@ -28,10 +28,6 @@ using nlohmann::json;
 constexpr size_t length_bytes = sizeof(uint64_t);
 constexpr size_t max_header_bytes = 100'000'000;  // the format's own limit
 
-std::string_view raw_bytes(const HostTensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.data.get()), tensor.values().size_bytes()};
-}
-
 std::string checksum_of(const Safetensors& content) {
   uint64_t hash = 0;
   const auto absorb = [&](std::string_view bytes) {
@@ -39,7 +35,7 @@ std::string checksum_of(const Safetensors& content) {
   };
   for (const auto& [name, tensor] : content.tensors) {
     absorb(name);
-    absorb(raw_bytes(tensor));
+    absorb(tensor.raw_bytes());
   }
   for (const auto& [key, value] : content.metadata) {
     absorb(key);
@@ -121,7 +117,7 @@ void write_safetensors(const std::filesystem::path& path, const Safetensors& con
   std::vector<std::string_view> parts(2);
   size_t offset = 0;
   for (const auto& [name, tensor] : content.tensors) {
-    parts.push_back(raw_bytes(tensor));
+    parts.push_back(tensor.raw_bytes());
     const size_t end = offset + parts.back().size();
     header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;

@@ -12,18 +12,17 @@ struct PlanOptions {
   bool fuse = true;
   VariantChoice variants;
 
-  Tensor rewrite(const Tensor& output) const { return fuse ? paraph::fuse(output) : output; }
+  Tensors rewrite(const Tensors& outputs) const { return fuse ? paraph::fuse(outputs) : outputs; }
 };
 
-// Output 0 is `output`.
-inline Plan plan_inference(const Tensor& output, const PlanOptions& options = {}) {
-  return Plan({options.rewrite(output)}, options.variants);
+inline Plan plan_inference(const Tensors& outputs, const PlanOptions& options = {}) {
+  return Plan(options.rewrite(outputs), options.variants);
 }
 
 // Forward, backward and update. Output 0 is the loss.
 inline Plan plan_training(const Tensor& loss, const Optimizer& optimizer,
                           const PlanOptions& options = {}) {
-  const Tensor fused = options.rewrite(loss);
+  const Tensor fused = options.rewrite({loss}).front();
   return Plan({fused, optimizer.update(gradients(fused, optimizer.parameters()))},
               options.variants);
 }

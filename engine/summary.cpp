@@ -1,18 +1,27 @@
 #include "engine/summary.h"
 
+#include <map>
+
 #include "engine/op.h"
 
 namespace paraph {
 
-std::vector<LayerSummary> summarize(const Tensor& output, const Parameters& parameters) {
+std::vector<LayerSummary> summarize(const Tensors& outputs, const Parameters& parameters) {
   std::vector<LayerSummary> layers;
-  for (const Tensor& result : op_results(output)) {
+  std::map<const void*, size_t> layer_of;
+  for (const Tensor& result : op_results(outputs)) {
     const Origin& origin = *result.origin();
-    if (layers.empty() || (!origin.layer.empty() && origin.layer != layers.back().name)) {
-      layers.push_back({origin.layer});
+    size_t index = std::ranges::find(layers, origin.layer, &LayerSummary::name) - layers.begin();
+    if (origin.layer.empty()) {
+      const auto before = layer_of.find(origin.inputs[0].identity());
+      if (before == layer_of.end() || origin.inputs.size() > 1) continue;
+      index = before->second;
     }
-    LayerSummary& layer = layers.back();
-    layer.ops.append(layer.ops.empty() ? "" : ", ").append(origin.op->name());
+    if (index == layers.size()) layers.push_back({origin.layer});
+    layer_of[result.identity()] = index;
+    LayerSummary& layer = layers[index];
+    if (std::ranges::count(layer.ops, origin.op->name()) > 0) continue;
+    layer.ops.emplace_back(origin.op->name());
     layer.output.assign(result.shape().begin() + 1, result.shape().end());
   }
   for (LayerSummary& layer : layers) {

@@ -9,12 +9,12 @@ namespace paraph {
 
 struct LayerSummary {
   std::string name;
-  std::string ops;  // "conv, bias, relu"
-  Shape output;     // of one image
+  std::vector<std::string> ops;
+  Shape output;  // of one image
   int64_t parameters = 0;
 };
 
-// The layers on the way to `output`, in order. An op outside any layer joins the one before it.
-std::vector<LayerSummary> summarize(const Tensor& output, const Parameters& parameters);
+// The layers on the way to `outputs`, each once, in order. An activation joins the layer before it.
+std::vector<LayerSummary> summarize(const Tensors& outputs, const Parameters& parameters);
 
 }  // namespace paraph

@@ -54,6 +54,14 @@ void VariantChoice::request(std::string_view op, std::string_view variant) {
   }
 }
 
+std::string VariantChoice::text() const {
+  std::string text;
+  for (const auto& [kernel, variant] : requested_) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", kernel, variant);
+  }
+  return text;
+}
+
 const Launch& VariantChoice::choose(const std::vector<Launch>& candidates) const {
   const Launch& best = candidates.at(0);
   if (const auto request = requested_.find(best.kernel); request != requested_.end()) {

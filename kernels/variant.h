@@ -121,6 +121,9 @@ class VariantChoice {
 
   const Launch& choose(const std::vector<Launch>& candidates) const;
 
+  // "conv_forward=cudnn dropout=plain"
+  std::string text() const;
+
  private:
   std::map<std::string_view, std::string> requested_;
 };

@@ -1,5 +1,6 @@
 // At least one case for each file in engine/ops/: the tests fail on a file that has none.
 #include "engine/check/gradient_check.h"
+#include "engine/ops/absolute_difference.h"
 #include "engine/ops/add.h"
 #include "engine/ops/attend.h"
 #include "engine/ops/average_pool.h"
@@ -8,6 +9,7 @@
 #include "engine/ops/concat.h"
 #include "engine/ops/contrastive.h"
 #include "engine/ops/conv.h"
+#include "engine/ops/cross_entropy.h"
 #include "engine/ops/dense.h"
 #include "engine/ops/dropout.h"
 #include "engine/ops/gather.h"
@@ -17,6 +19,7 @@
 #include "engine/ops/max_pool.h"
 #include "engine/ops/scale_channels.h"
 #include "engine/ops/sigmoid.h"
+#include "engine/ops/triplet.h"
 #include "engine/ops/unit_length.h"
 #include "engine/ops/upsample.h"
 
@@ -61,6 +64,15 @@ Tensor excitation(CaseInputs& inputs, const Tensor& x) {
   const Tensor reduced = dense(global_average(x), inputs.variable("reduce", {3, 6}));
   const Tensor hidden = relu(add_bias(reduced, inputs.variable("reduce bias", {3})));
   return sigmoid(biased(inputs, dense(hidden, inputs.variable("expand", {6, 3}))));
+}
+
+// A case of either pair loss.
+template <Tensor (*loss)(const Tensor&, const Tensor&, PairLossSettings)>
+auto pair_loss_case(PairLossSettings settings) {
+  return [settings](CaseInputs& inputs) {
+    const Tensor embeddings = inputs.variable("embeddings", {6, 3});
+    return loss(embeddings, all_pairs(inputs), settings);
+  };
 }
 
 constexpr PoolWindow overlapping{3, 3, 2, 2};
@@ -115,15 +127,33 @@ const std::vector<LayerCase>& layer_cases() {
          const Tensor first = inputs.variable("first", {2, 2, 3});
          return concat(first, inputs.variable("second", {2, 2, 2}));
        }},
-      {"contrastive", "one margin",
+      {"contrastive", "one margin", pair_loss_case<contrastive_loss>({{0, 1.4}})},
+      {"contrastive", "two margins", pair_loss_case<contrastive_loss>({{1.1, 1.6}})},
+      {"contrastive", "manhattan, hard",
+       pair_loss_case<contrastive_loss>({{1, 3}, Metric::manhattan, Mining::hard})},
+      {"contrastive", "minkowski, semi-hard",
+       pair_loss_case<contrastive_loss>({{0, 1.6}, Metric::minkowski, Mining::semi_hard})},
+      {"triplet", "all", pair_loss_case<triplet_loss>({{0, 0.4}})},
+      {"triplet", "squared", pair_loss_case<triplet_loss>({.margins = {0, 0.5}, .squared = true})},
+      {"triplet", "manhattan, semi-hard",
+       pair_loss_case<triplet_loss>({{0, 1}, Metric::manhattan, Mining::semi_hard})},
+      {"triplet", "minkowski, hard",
+       pair_loss_case<triplet_loss>({{0, 0.4}, Metric::minkowski, Mining::hard})},
+      {"cross_entropy", "one head",
        [](CaseInputs& inputs) {
-         const Tensor embeddings = inputs.variable("embeddings", {6, 3});
-         return contrastive_loss(embeddings, all_pairs(inputs), {0, 1.4});
+         const Tensor logits = inputs.variable("logits", {15, 1}, -4, 4);
+         return binary_cross_entropy(logits, all_pairs(inputs));
        }},
-      {"contrastive", "two margins",
+      {"cross_entropy", "inverse supervision",
        [](CaseInputs& inputs) {
-         const Tensor embeddings = inputs.variable("embeddings", {6, 3});
-         return contrastive_loss(embeddings, all_pairs(inputs), {1.1, 1.6});
+         Tensors logits{inputs.variable("first", {15, 1}), inputs.variable("second", {15, 1}),
+                        inputs.variable("third", {15, 1})};
+         return inverse_supervision_loss(logits, {0.4, 0.3, 0.3}, all_pairs(inputs));
+       }},
+      {"absolute_difference", "rows",
+       [](CaseInputs& inputs) {
+         const Tensor left = inputs.variable("left", {4, 5});
+         return absolute_difference(left, inputs.variable("right", {4, 5}));
        }},
       {"conv", "3x3 pad 2",
        [](CaseInputs& inputs) { return convolved(inputs, square_window(3, 1, 2), 3); }},

@@ -12,8 +12,7 @@ std::vector<Placement> random_placements(int images, int sources, int height, in
   std::vector<Placement> placements(images);
   for (Placement& placement : placements) {
     placement.image = random.below(sources);
-    placement.gain = static_cast<float>(random.uniform(0.7, 1.3));
-    placement.offset = static_cast<float>(random.uniform(-0.2, 0));
+    placement.gain = static_cast<float>(random.uniform(0.7, 1.3) / 255);
     const bool mirrored = random.chance(0.5);
     const auto along = [&](int node, int size) {
       return static_cast<float>(size * (node / (mesh_nodes - 1.0) + random.uniform(-0.08, 0.08)));

@@ -29,7 +29,7 @@ void warp(const WarpBatch& op, const Context& context) {
     const float value =
         blend(blend(pixel(top, left), pixel(top, left + 1), across),
               blend(pixel(top + 1, left), pixel(top + 1, left + 1), across), source.y - top);
-    as<T>(op.y)[index] = T(shade(value, placement.gain, placement.offset));
+    as<T>(op.y)[index] = T(value * placement.gain);
   });
 }
 

@@ -196,12 +196,12 @@ void blend_taps(std::span<const Run> runs, float* row) {
 }
 
 template <class T>
-void shade_row(const float* row, int width, float gain, float offset, T* out) {
-  const auto shade_lane = [=](float value) { return shade(value, gain, offset); };
+void scale_row(const float* row, int width, float gain, T* out) {
+  const auto scale_lane = [=](float value) { return value * gain; };
   for (int column = 0; column < width; column += lanes) {
     // The last vector steps back to end with the row.
     const int at = std::max(0, std::min(column, width - lanes));
-    store(lanewise(shade_lane, load(row + at)), out + at, width - at);
+    store(lanewise(scale_lane, load(row + at)), out + at, width - at);
   }
 }
 
@@ -229,7 +229,7 @@ void warp(const WarpBatch& op, const Context& context) {
         locate_runs(op, placement, mesh_step(row, op.height), runs);
         fetch_taps(source, canvas.pitch, runs);
         blend_taps(runs, row_values);
-        shade_row(row_values, op.width, placement.gain, placement.offset,
+        scale_row(row_values, op.width, placement.gain,
                   as<T>(op.y) + (image * op.height + row) * op.width);
       }
     }

@@ -61,7 +61,6 @@ __global__ void __launch_bounds__(threads, resident_blocks) warp_kernel(WarpBatc
   const Placement& placement = op.placements[blockIdx.x];
   const int pixels = op.height * op.width;
   const float gain = placement.gain;
-  const float offset = placement.offset;
 
   auto* nodes = shared_memory<Point>();
   const uint8_t* image = stage_image(op.corpus, int64_t{placement.image} * pixels, pixels,
@@ -86,7 +85,7 @@ __global__ void __launch_bounds__(threads, resident_blocks) warp_kernel(WarpBatc
     for (int y = first_row; y < end_row; ++y) {
       const Point* cell = nodes + y * mesh_nodes + column.cell;
       const float value = sample(image, op.height, op.width, blend(cell[0], cell[1], column.share));
-      out[y * op.width] = T(shade(value, gain, offset));
+      out[y * op.width] = T(value * gain);
     }
   }
 }

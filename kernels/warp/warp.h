@@ -1,4 +1,4 @@
-// Makes a batch from a corpus of bytes: picks each image, warps it and scales it to [0, 1].
+// Makes a batch from a corpus of bytes: picks each image, warps it and scales it.
 #pragma once
 
 #include "kernels/variant.h"
@@ -17,9 +17,7 @@ struct Point {
 // between nodes interpolate. That gives any affine map exactly, and smooth bends besides.
 struct Placement {
   int32_t image;
-  // The result is gain * value + offset, clamped to [0, 1]: a thicker or thinner pen.
-  float gain;
-  float offset;
+  float gain;  // multiplies each byte
   Point mesh[mesh_nodes][mesh_nodes];
 };
 
@@ -47,12 +45,6 @@ PARAPH_HD inline Point blend(const Point& from, const Point& to, float share) {
 // Where a row of the output crosses one column of nodes.
 PARAPH_HD inline Point row_node(const Placement& placement, MeshStep row, int node) {
   return blend(placement.mesh[row.cell][node], placement.mesh[row.cell + 1][node], row.share);
-}
-
-// From an interpolated byte value to the network's input.
-PARAPH_HD inline float shade(float value, float gain, float offset) {
-  const float shaded = value * (gain / 255) + offset;
-  return shaded < 0 ? 0 : shaded > 1 ? 1 : shaded;
 }
 
 // Sampling is bilinear, and outside the source there is zero.

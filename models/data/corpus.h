@@ -41,6 +41,17 @@ struct Corpus {
   std::vector<std::string> notes;  // What was skipped or dropped, a line each.
 };
 
+// Every sample of some writers.
+inline std::vector<int> samples_of(const Corpus& corpus, const std::vector<int>& writers) {
+  std::vector<int> samples;
+  for (const int index : writers) {
+    const Writer& writer = corpus.writers[index];
+    samples.insert(samples.end(), writer.genuine.begin(), writer.genuine.end());
+    samples.insert(samples.end(), writer.forged.begin(), writer.forged.end());
+  }
+  return samples;
+}
+
 // Finds, reads and preprocesses the signatures under each root (a folder, a manifest or a feature
 // table), on all threads. Asked for pen_features it accepts feature tables too, and the corpus then
 // has feature_table and the tables' own width. An unknown layout, an unreadable file or the wrong

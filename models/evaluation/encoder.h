@@ -1,38 +1,42 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 #include <vector>
 
-#include "models/data/corpus.h"
-#include "models/evaluation/protocol.h"
 #include "models/nets/backend.h"
-#include "models/nets/image_feed.h"
-#include "models/nets/network.h"
+#include "models/nets/feed.h"
 
 namespace paraph {
 
-inline ImageBytes images_of(const Corpus& corpus) {
-  return {corpus.pixels, corpus.height, corpus.width};
-}
+// One tensor of a network's encoding, for all samples: [samples][...].
+struct Encoding {
+  Shape shape;
+  std::vector<float> values;
 
-// Every sample of some writers.
-std::vector<int> samples_of(const Corpus& corpus, const std::vector<int>& writers);
+  std::span<const float> row(size_t sample) const {
+    const size_t size = values.size() / shape[0];
+    return std::span(values).subspan(sample * size, size);
+  }
+};
 
-// Embeds some images, each once, with the weights as they are at that moment.
+// Equal batches of at most a device's usual size, so that the last wastes little on padding.
+int batch_size_for(int64_t items, const Device& device);
+
+// Encodes some samples, each once, with the weights as they are at that moment.
 class Encoder {
  public:
-  // `images` must outlive it. `samples` says which of them to embed.
-  Encoder(const Embedder& embedder, Parameters& parameters, const PlanOptions& options,
-          ImageBytes images, std::vector<int> samples);
+  // `samples` must outlive it.
+  Encoder(const Verifier& verifier, Parameters& parameters, const PlanOptions& options,
+          Samples samples, std::vector<Placement> placements);
 
-  // The Euclidean distance between the embeddings of any two of the samples.
-  SampleDistance encode(const Progress& progress = {});
+  std::vector<Encoding> encode(const Progress& progress = {});
+
+  Plan& plan() { return plan_; }
 
  private:
-  ImageBytes images_;
-  std::vector<int> samples_;
-  ImageFeed feed_;
+  std::vector<Placement> placements_;
+  Feed feed_;
+  Tensors outputs_;
   Plan plan_;
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "kernels/errors.h"
-#include "models/evaluation/encoder.h"
 #include "models/run/run_folder.h"
 
 namespace paraph {
@@ -39,22 +38,30 @@ RunRecord record_with_test_writers(const std::filesystem::path& run) {
 std::optional<Scores> scores_against(Label forgeries, const Trial& trial, float threshold) {
   const auto found = separation(trial.decisions, forgeries);
   if (!found) return std::nullopt;
-  return Scores{*found, confusion_at(trial.decisions, forgeries, threshold)};
+  return Scores{*found, eer_interval(trial.decisions, forgeries, 0),
+                confusion_at(trial.decisions, forgeries, threshold),
+                confusion_at(trial.decisions, forgeries, found->best_threshold).accuracy()};
 }
 
 }  // namespace
 
-Evaluation evaluate(const std::filesystem::path& run,
-                    const std::vector<std::filesystem::path>& data, const Protocol& protocol,
-                    const Backend& backend, const Progress& progress) {
+Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
+                    const Progress& progress) {
+  const std::filesystem::path& run = request.run;
+  const std::vector<std::filesystem::path>& data = request.data;
+  const Protocol& protocol = request.protocol;
   const Model model = load_model(run);
-  const Network& network = *model.embedder.network;
+  const Verifier& verifier = model.verifier;
   const RunRecord record = data.empty() ? record_with_test_writers(run) : RunRecord{data};
-  Evaluation result{.corpus = load_corpus(record.data, model.embedder.preprocessing, network.height,
-                                          network.width, progress),
+  Evaluation result{.corpus = load_corpus(record.data, verifier.preprocessing, verifier.height(),
+                                          verifier.width, progress),
                     .writers = {model.writers.train, model.writers.validation},
                     .threshold = model.threshold_for(protocol.references)};
   const Corpus& corpus = result.corpus;
+  if (corpus.preprocessing != verifier.preprocessing) {
+    throw InputError(fmt::format("{}: a table of features, but the run was trained on pen traces",
+                                 record.data.at(0).string()));
+  }
 
   const std::set<uint64_t> test_samples(record.test_samples.begin(), record.test_samples.end());
   std::vector<int> writers;
@@ -83,19 +90,14 @@ Evaluation evaluate(const std::filesystem::path& run,
   }
 
   Parameters parameters = model.parameters_on(backend);
-  Encoder encoder(model.embedder, parameters, backend.plan, images_of(corpus),
-                  samples_of(corpus, writers));
-  fill_distances(result.trial, encoder.encode(progress));
+  Scorer scorer(verifier, parameters, backend.plan, Samples::of(corpus),
+                samples_of(corpus, writers), request.query_change);
+  scorer.encode(progress);
+  scorer.fill(result.trial, progress);
 
-  const std::vector<Decision>& decisions = result.trial.decisions;
   result.skilled = scores_against(Label::skilled, result.trial, result.threshold);
   result.random = scores_against(Label::random, result.trial, result.threshold);
-  if (result.skilled) {
-    result.eer_interval = eer_interval(decisions, Label::skilled, protocol.seed);
-    result.accuracy_at_best_test_threshold =
-        confusion_at(decisions, Label::skilled, result.skilled->separation.best_threshold)
-            .accuracy();
-  }
+  result.genuine_only = confusion_at(result.trial.decisions, Label::genuine, result.threshold);
   return result;
 }
 

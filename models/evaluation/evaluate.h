@@ -6,14 +6,26 @@
 #include <vector>
 
 #include "models/evaluation/metrics.h"
-#include "models/nets/backend.h"
+#include "models/evaluation/scorer.h"
 #include "models/run/model.h"
 
 namespace paraph {
 
+// Genuine queries against one kind of forgery.
 struct Scores {
   Separation separation;
+  std::optional<Interval> eer_interval;
   Confusion at_threshold;
+  // What many papers report. The test writers chose this threshold, so it flatters.
+  double accuracy_at_best_test_threshold = 0;
+};
+
+struct EvaluationRequest {
+  std::filesystem::path run;
+  // With none, the run's own test writers. Otherwise every writer of whom it has seen no signature.
+  std::vector<std::filesystem::path> data;
+  Protocol protocol;
+  QueryChange query_change = QueryChange::none;
 };
 
 struct Evaluation {
@@ -25,15 +37,10 @@ struct Evaluation {
   // Each is empty if the writers offer no such forgeries.
   std::optional<Scores> skilled;
   std::optional<Scores> random;
-  std::optional<Interval> eer_interval;
-  // What many papers report. The test writers chose this threshold, so it flatters.
-  std::optional<double> accuracy_at_best_test_threshold;
+  Confusion genuine_only;
 };
 
-// With no `data`, scores the run's own test writers. Otherwise every writer of `data` of whom the
-// run has seen no signature.
-Evaluation evaluate(const std::filesystem::path& run,
-                    const std::vector<std::filesystem::path>& data, const Protocol& protocol,
-                    const Backend& backend, const Progress& progress = {});
+Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
+                    const Progress& progress = {});
 
 }  // namespace paraph

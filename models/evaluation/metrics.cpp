@@ -71,6 +71,17 @@ double equal_error_rate(size_t last, PointAt point_at) {
   return std::lerp(far(from), far(to), excess(from) / (excess(from) - excess(to)));
 }
 
+// From nothing accepted to everything, with equal distances taken together.
+std::vector<Accepted> curve_of(const std::vector<Score>& scores) {
+  std::vector<Accepted> curve(1);
+  Accepted so_far;
+  for (size_t i = 0; i < scores.size(); ++i) {
+    so_far.add(scores[i]);
+    if (ends_tie(scores, i)) curve.push_back(so_far);
+  }
+  return curve;
+}
+
 // Each writer's accepted decisions at evenly ranked thresholds, as [threshold][writer]. With these
 // a resample costs a few sums over writers, however many decisions there are.
 std::vector<std::vector<Accepted>> curves_by_writer(const std::vector<Score>& scores) {
@@ -128,12 +139,8 @@ Confusion confusion_at(std::span<const Decision> decisions, Label forgeries, flo
 
 std::optional<Separation> separation(std::span<const Decision> decisions, Label forgeries) {
   const std::vector<Score> scores = sorted_scores(decisions, forgeries);
-  std::vector<Accepted> curve(1);
-  Accepted all;
-  for (size_t i = 0; i < scores.size(); ++i) {
-    all.add(scores[i]);
-    if (ends_tie(scores, i)) curve.push_back(all);
-  }
+  const std::vector<Accepted> curve = curve_of(scores);
+  const Accepted all = curve.back();
   if (!all.has_both()) return std::nullopt;
 
   int64_t twice_area = 0;
@@ -156,6 +163,19 @@ std::optional<Separation> separation(std::span<const Decision> decisions, Label 
       .auc = ratio(twice_area, 2 * all.genuine * all.forged),
       .best_threshold = midway < outside ? midway : inside,  // Adjacent floats have no midway.
   };
+}
+
+std::vector<RocPoint> roc_curve(std::span<const Decision> decisions, Label forgeries) {
+  const std::vector<Score> scores = sorted_scores(decisions, forgeries);
+  const std::vector<Accepted> curve = curve_of(scores);
+  const Accepted all = curve.back();
+  std::vector<RocPoint> points;
+  if (!all.has_both()) return points;
+  for (const Accepted point : std::span(curve).subspan(1)) {
+    points.push_back({scores[point.genuine + point.forged - 1].distance,
+                      ratio(point.forged, all.forged), ratio(point.genuine, all.genuine)});
+  }
+  return points;
 }
 
 std::optional<Interval> eer_interval(std::span<const Decision> decisions, Label forgeries,

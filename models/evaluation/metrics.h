@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "models/evaluation/protocol.h"
 
@@ -44,6 +45,16 @@ Confusion confusion_at(std::span<const Decision> decisions, Label forgeries, flo
 
 // Empty unless there are both genuine decisions and such forgeries.
 std::optional<Separation> separation(std::span<const Decision> decisions, Label forgeries);
+
+// The rates when distances up to `threshold` are accepted.
+struct RocPoint {
+  float threshold;
+  double far;
+  double true_accept_rate;
+};
+
+// One point for each different distance, rising. Empty where `separation` is.
+std::vector<RocPoint> roc_curve(std::span<const Decision> decisions, Label forgeries);
 
 // A 95% interval of the EER, from resampling writers. Empty unless two writers have both kinds.
 std::optional<Interval> eer_interval(std::span<const Decision> decisions, Label forgeries,

@@ -111,7 +111,7 @@ Trial list_decisions(const Corpus& corpus, const std::vector<int>& writers,
 
 void check_distance(float distance) {
   if (!std::isfinite(distance)) {
-    throw std::runtime_error(
+    throw NotFiniteDistance(
         fmt::format("a distance is {}: the network's output is not finite", distance));
   }
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,11 @@ namespace paraph {
 enum class Label { genuine, skilled, random };
 
 std::string_view label_name(Label label);
+
+class NotFiniteDistance : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 struct Decision {
   int writer = 0;

@@ -3,13 +3,10 @@
 #include <csv.h>
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
-#include <stdexcept>
 #include <string>
-#include <system_error>
 
-#include "kernels/errors.h"
+#include "engine/atomic_file.h"
+#include "models/evaluation/metrics.h"
 
 namespace paraph {
 namespace {
@@ -22,11 +19,6 @@ std::string text_cell(std::string text) {
   return cell;
 }
 
-std::string why_unwritable(const std::filesystem::path& path) {
-  const std::string cause = std::generic_category().message(errno);
-  return fmt::format("{}: cannot be written: {}", path.string(), cause);
-}
-
 }  // namespace
 
 void write_scores_csv(const std::filesystem::path& path, const Corpus& corpus, const Trial& trial) {
@@ -37,17 +29,22 @@ void write_scores_csv(const std::filesystem::path& path, const Corpus& corpus, c
       joined.append(joined.empty() ? "" : "|").append(corpus.samples[sample].path);
     reference_cells.push_back(text_cell(joined));
   }
-  std::ofstream file(path, std::ios::binary);
-  if (!file) throw InputError(why_unwritable(path));
-  file << "writer,reference,query,label,distance\n";
+  std::string text = "writer,reference,query,label,distance\n";
   for (const Decision& decision : trial.decisions) {
-    file << fmt::format("{},{},{},{},{}\n", text_cell(corpus.writers[decision.writer].name),
+    text += fmt::format("{},{},{},{},{}\n", text_cell(corpus.writers[decision.writer].name),
                         reference_cells[decision.reference_set],
                         text_cell(corpus.samples[decision.query].path), label_name(decision.label),
                         decision.distance);
   }
-  file.close();
-  if (!file) throw std::runtime_error(why_unwritable(path));
+  write_atomically(path, {text});
+}
+
+void write_roc_csv(const std::filesystem::path& path, const Trial& trial, Label forgeries) {
+  std::string text = "threshold,far,frr\n";
+  for (const RocPoint& point : roc_curve(trial.decisions, forgeries)) {
+    text += fmt::format("{},{},{}\n", point.threshold, point.far, 1 - point.true_accept_rate);
+  }
+  write_atomically(path, {text});
 }
 
 }  // namespace paraph

@@ -1,53 +1,46 @@
 #include "models/evaluation/verify.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "kernels/errors.h"
-#include "models/evaluation/encoder.h"
+#include "models/evaluation/loose_samples.h"
+#include "models/evaluation/scorer.h"
 
 namespace paraph {
 
 Verification verify(const Model& model, const std::vector<std::filesystem::path>& references,
                     const std::vector<std::filesystem::path>& queries, const Backend& backend,
                     const Progress& progress) {
-  const Network& network = *model.embedder.network;
-  const auto load = [&](const std::filesystem::path& path) {
-    return load_scan(path, model.embedder.preprocessing, network.height, network.width).pixels;
-  };
-
-  // A reference given twice is no more evidence, and must not earn a stricter threshold.
-  std::vector<std::vector<uint8_t>> scans;
+  LooseSamples loose(model.verifier);
+  std::vector<int> used;
   for (const auto& path : references) {
-    std::vector<uint8_t> scan = load(path);
-    if (std::ranges::find(scans, scan) == scans.end()) scans.push_back(std::move(scan));
+    // A reference given twice is no more evidence, and must not earn another threshold.
+    const int sample = loose.add(path);
+    const auto is_same = [&](int other) { return loose.are_equal(sample, other); };
+    if (std::ranges::none_of(used, is_same)) used.push_back(sample);
   }
-  if (scans.empty()) throw InputError("a verdict needs a reference");
-  const int reference_count = static_cast<int>(scans.size());
+  if (used.empty()) throw InputError("a verdict needs a reference");
 
-  Verification result{model.threshold_for(reference_count)};
+  Verification result{model.threshold_for(static_cast<int>(used.size()))};
+  Trial trial{.reference_sets = {used}};
   for (const auto& path : queries) {
     try {
-      scans.push_back(load(path));
+      used.push_back(loose.add(path));
+      trial.decisions.push_back({.query = used.back()});
       result.verdicts.push_back({path});
     } catch (const InputError& error) {
       result.errors.emplace_back(error.what());
     }
+    if (progress) progress("reading", &path - queries.data() + 1, std::ssize(queries));
   }
 
-  std::vector<uint8_t> pixels;
-  for (const auto& scan : scans) pixels.insert(pixels.end(), scan.begin(), scan.end());
-  std::vector<int> samples(scans.size());
-  std::iota(samples.begin(), samples.end(), 0);
   Parameters parameters = model.parameters_on(backend);
-  const SampleDistance distance = Encoder(model.embedder, parameters, backend.plan,
-                                          {pixels, network.height, network.width}, samples)
-                                      .encode(progress);
-
-  int query = reference_count;
-  for (Verdict& verdict : result.verdicts) {
-    verdict.distance =
-        distance_to_references(std::span(samples).first(reference_count), query++, distance);
+  Scorer scorer(model.verifier, parameters, backend.plan, loose.samples(), used);
+  scorer.encode(progress);
+  scorer.fill(trial, progress);
+  for (size_t index = 0; index < result.verdicts.size(); ++index) {
+    Verdict& verdict = result.verdicts[index];
+    verdict.distance = trial.decisions[index].distance;
     verdict.is_genuine = verdict.distance <= result.threshold;
   }
   return result;

@@ -1,10 +1,6 @@
 #include "models/nets/network.h"
 
-#include <fmt/format.h>
-
-#include "engine/kernel_call.h"
-#include "engine/ops/unit_length.h"
-#include "kernels/errors.h"
+#include "models/nets/names.h"
 
 namespace paraph {
 namespace {
@@ -17,7 +13,7 @@ const Named& find_named(const std::vector<Named>& all, std::string_view name,
     if (one.name == name) return one;
     names.push_back(one.name);
   }
-  throw InputError(fmt::format("no {} '{}'; there are: {}", what, name, fmt::join(names, ", ")));
+  refuse_name(what, name, names);
 }
 
 }  // namespace
@@ -27,25 +23,16 @@ const Recipe& Network::recipe(std::string_view recipe_name) const {
 }
 
 const std::vector<Network>& networks() {
-  static const std::vector<Network> all{twin_cnn()};
+  static const std::vector<Network> all = [] {
+    std::vector<Network> list = idn_family();
+    list.insert(list.begin(), {twin_cnn(), osvnet(), tssn(), signet()});
+    return list;
+  }();
   return all;
 }
 
 const Network& network_named(std::string_view name) {
   return find_named(networks(), name, "model");
-}
-
-Tensor Embedder::operator()(Layers& layers, const Tensor& images) const {
-  const Tensor embeddings = network->encode(layers, images);
-  const LayerScope scope("embedding");
-  return unit_embeddings ? unit_length(embeddings) : embeddings;
-}
-
-Tensor declare_parameters(const Network& network, Parameters& parameters) {
-  Layers layers(parameters);
-  return network.encode(layers,
-                        Tensor::leaf(parameters.device(), {1, network.height, network.width, 1},
-                                     parameters.precision()));
 }
 
 }  // namespace paraph

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -10,36 +11,30 @@ namespace paraph {
 
 struct Network {
   std::string_view name;
-  int height;
+  int height;  // 1 for a vector of features
   int width;
-  // From [images][height][width][1] to one embedding an image.
-  Tensor (*encode)(Layers& layers, Tensor images);
+  int profile_images;  // the batch that it is timed on
+  // From [samples][height][width][1] to each sample's encoding: one embedding, or for a network
+  // with its own head any tensors. It runs once a sample, however many pairs that is in.
+  std::function<Tensors(Layers&, Tensor)> encode;
   std::vector<Recipe> recipes;
+  // Optional: from the encodings of each pair to [pairs][1] logits that it is forged, one tensor
+  // for each of `logit_weights`.
+  std::function<Tensors(Layers&, const Tensors& reference, const Tensors& query)> compare;
+  std::vector<double> logit_weights;
 
   // Throws an InputError that lists the names.
   const Recipe& recipe(std::string_view recipe_name) const;
 };
 
 Network twin_cnn();
+Network osvnet();
+Network tssn();
+Network signet();
+std::vector<Network> idn_family();
 
 const std::vector<Network>& networks();
 // Throws an InputError that lists the names.
 const Network& network_named(std::string_view name);
-
-// A network with the choices of its recipe that outlast training.
-struct Embedder {
-  const Network* network;
-  Preprocessing preprocessing;
-  bool unit_embeddings;
-
-  static Embedder of(const Network& network, const Recipe& recipe) {
-    return {&network, recipe.preprocessing, recipe.unit_embeddings};
-  }
-
-  Tensor operator()(Layers& layers, const Tensor& images) const;
-};
-
-// Makes the network's parameters exist, still without values, and returns the graph of one image.
-Tensor declare_parameters(const Network& network, Parameters& parameters);
 
 }  // namespace paraph

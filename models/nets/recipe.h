@@ -5,15 +5,26 @@
 #include <variant>
 
 #include "engine/schedule.h"
-#include "kernels/contrastive/contrastive.h"
 #include "kernels/optimizer/optimizer.h"
+#include "kernels/pair_loss/pair_loss.h"
 #include "models/data/preprocess.h"
 
 namespace paraph {
 
-// The papers' way: a fixed list of pairs, shuffled each epoch. Each pair brings its own two images.
-struct PairBatches {
-  int pairs;
+// The loss on the embeddings. With `cross_entropy` there is none, and the head's is all there is.
+enum class Loss { contrastive, triplet, cross_entropy };
+
+// What judges a pair. Each head is trained by cross-entropy, beside the loss on the embeddings.
+enum class Head {
+  none,        // the distance between two embeddings
+  pairwise,    // the network's own head, or a similarity network on two embeddings
+  classifier,  // a dense layer on the query alone: no Siamese network at all
+};
+
+// The papers' way: a fixed list of pairs, shuffled each epoch, where each pair brings its own two
+// images. For the triplet loss each genuine pair draws a forgery, and brings three.
+struct ListBatches {
+  int size;
   int genuine_pairs_per_writer;
   int forged_pairs_per_writer;
 };
@@ -37,33 +48,43 @@ struct WarpLimits {
 };
 
 struct Augmentation {
-  // One warp and one mirroring for all of a writer's images in a step: a writer never seen before.
+  // One warp for all of a writer's images in a step: a writer never seen before.
   WarpLimits writer;
-  double mirror_chance = 0;
-  double flip_chance = 0;
-  // For each image on its own: the same writer on another day.
+  // One for each image: the same writer on another day.
   WarpLimits image;
   double pen_change = 0;  // the logarithm of the ink's gain
+  // The same two for features, as noise in standard deviations.
+  double writer_noise = 0;
+  double sample_noise = 0;
 };
 
-// One of the three is set.
 struct Budget {
+  // One of the three is set.
   int64_t steps = -1;
   double epochs = 0;
   double minutes = 0;
+  int validations = 10;  // evenly spaced over the run
+  int patience = 0;      // if set, stop after this many validations in a row with no gain
 };
 
 struct Recipe {
   std::string_view name;
   Preprocessing preprocessing;
   bool unit_embeddings = false;
-  Margins margins;
-  std::variant<PairBatches, WriterBatches> batches;
+  Head head = Head::none;
+  Loss loss = Loss::contrastive;
+  PairLossSettings pair_loss;
+  std::variant<ListBatches, WriterBatches> batches;
   Augmentation augmentation;
   OptimizerSettings optimizer;
   Schedule schedule;
   Budget budget;
-  int validations = 10;  // evenly spaced over the run
 };
+
+// Where a source names no schedule.
+constexpr Budget until_validation_stalls{.epochs = 50, .validations = 50, .patience = 3};
+
+// All pairs of a writer with 24 genuine signatures, and as many forged ones.
+constexpr ListBatches thirty_two_a_step{32, 276, 276};
 
 }  // namespace paraph

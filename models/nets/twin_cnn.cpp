@@ -1,12 +1,13 @@
 // "Siamese Convolutional Neural Network-Based Twin Structure Model for Independent Offline
-// Signature Verification". docs/twin-cnn.md says which choices are ours.
+// Signature Verification". docs/networks.md says which choices are ours.
 #include "engine/ops/bias_relu.h"
+#include "models/nets/common_recipes.h"
 #include "models/nets/network.h"
 
 namespace paraph {
 namespace {
 
-Tensor encode(Layers& layers, Tensor x) {
+Tensors tower(Layers& layers, Tensor x) {
   constexpr PoolWindow pool{3, 3, 2, 2};
 
   x = relu(layers.conv("conv1", x, 32, square_window(3, /*stride=*/2)));  // 77x109x32
@@ -25,36 +26,24 @@ Tensor encode(Layers& layers, Tensor x) {
   x = layers.dropout("dropout4", x, 0.3);
 
   x = relu(layers.dense("dense1", x, 1024));
-  return layers.dense("dense2", x, 128);
+  return {layers.dense("dense2", x, 128)};
 }
-
-constexpr Recipe best{
-    .name = "best",
-    .preprocessing = Preprocessing::clean_box,
-    .unit_embeddings = true,
-    .margins = {.genuine = 0.5, .forged = 1},
-    .batches = WriterBatches{.writers = 8, .genuine = 6, .forged = 6, .random_forgery_share = 0.1},
-    .augmentation = {.writer = {.rotation = 0.1, .shear = 0.2, .stretch = 0.1, .bend = 0.1},
-                     .mirror_chance = 0.5,
-                     .flip_chance = 0.5,
-                     .image = {.rotation = 0.02, .shear = 0.02, .stretch = 0.03, .shift = 0.03},
-                     .pen_change = 0.2},
-    .optimizer = {.rule = UpdateRule::adamw, .weight_decay = 0.05},
-    .schedule = {.kind = Schedule::Kind::one_cycle, .rate = 5e-4},
-    .budget = {.steps = 1500}};
 
 constexpr Recipe paper{
     .name = "paper",
     .preprocessing = Preprocessing::resize,
-    .margins = {.genuine = 0, .forged = 1},
     .batches =
-        PairBatches{.pairs = 128, .genuine_pairs_per_writer = 276, .forged_pairs_per_writer = 300},
+        ListBatches{.size = 128, .genuine_pairs_per_writer = 276, .forged_pairs_per_writer = 300},
     .optimizer = {.rule = UpdateRule::rmsprop, .second_decay = 0.9, .weight_decay = 5e-4},
     .schedule = {.kind = Schedule::Kind::plateau, .rate = 1e-3},
     .budget = {.epochs = 10}};
 
 }  // namespace
 
-Network twin_cnn() { return {"twin-cnn", 155, 220, encode, {best, paper}}; }
+Network twin_cnn() {
+  return {"twin-cnn", 155,
+          220,        256,
+          tower,     {best_for_scans(1e-3, 1200), paper, triplet_recipe(paper.preprocessing)}};
+}
 
 }  // namespace paraph

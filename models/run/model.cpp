@@ -7,16 +7,30 @@
 
 #include "engine/safetensors.h"
 #include "kernels/errors.h"
+#include "models/nets/names.h"
 #include "models/run/json_text.h"
 #include "models/run/run_folder.h"
 
 namespace paraph {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standardization, mean, deviation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterNames, train, validation, test)
 
 namespace {
 
 using nlohmann::json;
+
+void expect_consistent(const Verifier& verifier) {
+  const Network& network = *verifier.network;
+  const auto& [mean, deviation] = verifier.standardization;
+  const bool input_fits = takes_scans(verifier.preprocessing)
+                              ? network.height > 1 && verifier.width == network.width
+                              : network.height == 1 && std::ssize(mean) == verifier.width &&
+                                    std::ssize(deviation) == verifier.width;
+  if (!input_fits || (network.compare && verifier.head != Head::pairwise)) {
+    throw InputError("its metadata does not fit its network");
+  }
+}
 
 Model model_from(Safetensors content) {
   const auto field = [&](const std::string& key) -> const std::string& {
@@ -29,42 +43,48 @@ Model model_from(Safetensors content) {
                                  format, model_format));
   }
   Model model{
-      .embedder = {&network_named(field("network")), parse_preprocessing(field("preprocessing")),
-                   json::parse(field("unit_embeddings"))},
+      .verifier = {&network_named(field("network")), parse_preprocessing(field("preprocessing")),
+                   json::parse(field("width")), json::parse(field("unit_embeddings")),
+                   choice_in(metric_names, field("distance"), "distance"),
+                   choice_in(head_names, field("head"), "head"),
+                   json::parse(field("standardization"))},
       .weights = std::move(content.tensors),
       .thresholds = json::parse(field("thresholds")),
       .writers = json::parse(field("writers")),
       .seen = json::parse(field("seen"))};
   if (model.thresholds.empty()) throw InputError("it holds no threshold");
+  expect_consistent(model.verifier);
   return model;
 }
 
 }  // namespace
 
 float Model::threshold_for(int references) const {
-  return std::ranges::min_element(thresholds, {},
-                                  [&](const auto& entry) {
-                                    return std::pair(std::abs(entry.first - references),
-                                                     -entry.first);
-                                  })
-      ->second;
+  const auto remoteness = [&](const auto& entry) {
+    return std::pair(std::abs(entry.first - references), -entry.first);
+  };
+  return std::ranges::min_element(thresholds, {}, remoteness)->second;
 }
 
 Parameters Model::parameters_on(const Backend& backend) const {
   Parameters parameters(backend.device, backend.precision);
-  declare_parameters(*embedder.network, parameters);
+  verifier.declare(parameters);
   parameters.load(weights);
   return parameters;
 }
 
 void save_model(const std::filesystem::path& file, const Model& model) {
-  const Embedder& embedder = model.embedder;
+  const Verifier& verifier = model.verifier;
   write_safetensors(file,
                     {model.weights,
                      {{"paraph_format", json_text(model_format)},
-                      {"network", std::string(embedder.network->name)},
-                      {"preprocessing", std::string(preprocessing_name(embedder.preprocessing))},
-                      {"unit_embeddings", json_text(embedder.unit_embeddings)},
+                      {"network", std::string(verifier.network->name)},
+                      {"preprocessing", std::string(preprocessing_name(verifier.preprocessing))},
+                      {"unit_embeddings", json_text(verifier.unit_embeddings)},
+                      {"width", json_text(verifier.width)},
+                      {"distance", name_in(metric_names, verifier.metric)},
+                      {"head", name_in(head_names, verifier.head)},
+                      {"standardization", json_text(verifier.standardization)},
                       {"thresholds", json_text(model.thresholds)},
                       {"writers", json_text(model.writers)},
                       {"seen", json_text(model.seen)}}});

@@ -9,7 +9,7 @@
 
 #include "engine/host_tensor.h"
 #include "models/nets/backend.h"
-#include "models/nets/network.h"
+#include "models/nets/verifier.h"
 
 namespace paraph {
 
@@ -22,7 +22,7 @@ struct WriterNames {
 };
 
 struct Model {
-  Embedder embedder;
+  Verifier verifier;
   NamedTensors weights;
   std::map<int, float> thresholds;  // by number of references
   WriterNames writers;

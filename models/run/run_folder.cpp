@@ -14,7 +14,7 @@
 
 namespace paraph {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, test_samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, ran_on, finished, test_samples)
 
 void save_record(const RunFiles& files, const RunRecord& record) {
   write_atomically(files.record, {json_text(record, 2), "\n"});

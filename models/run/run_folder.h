@@ -28,6 +28,8 @@ struct RunFiles {
 struct RunRecord {
   std::vector<std::filesystem::path> data;  // absolute
   std::map<std::string, std::string> settings;
+  std::map<std::string, std::string> ran_on;  // may change when a run is resumed
+  bool finished = false;
   std::vector<uint64_t> test_samples;  // one content hash from each test writer
 };
 

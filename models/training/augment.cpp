@@ -9,6 +9,11 @@ float within(double limit, Random& random) {
   return limit == 0 ? 0 : static_cast<float>(random.uniform(-limit, limit));
 }
 
+// Even draws cost a third of normal ones, and serve as well.
+float noise_of(double deviation, Random& random) {
+  return within(std::sqrt(3) * deviation, random);
+}
+
 }  // namespace
 
 WriterAugmenter::Warp::Warp(const WarpLimits& limits, Random& random) {
@@ -31,18 +36,25 @@ Point WriterAugmenter::Warp::operator()(Point point, int row, int column) const 
           static_cast<float>(xy * point.y + xx * point.x) + shift.x + bend[row][column].x};
 }
 
-WriterAugmenter::WriterAugmenter(const Augmentation& augmentation, int height, int width,
+WriterAugmenter::WriterAugmenter(const Augmentation& augmentation, const Corpus& corpus,
                                  Random& random)
     : augmentation_(augmentation),
-      height_(height),
-      width_(width),
+      corpus_(corpus),
       random_(random),
       shared_(augmentation.writer, random),
-      mirror_{random.chance(augmentation.flip_chance) ? -1.0F : 1.0F,
-              random.chance(augmentation.mirror_chance) ? -1.0F : 1.0F} {}
+      shared_noise_(corpus.features.empty() ? 0 : corpus.width) {
+  for (float& noise : shared_noise_) noise = noise_of(augmentation.writer_noise, random);
+}
+
+void WriterAugmenter::add(int sample, Selection& selection) {
+  selection.placements.push_back(shared_noise_.empty() ? place(sample) : Placement{sample});
+  for (const float shared : shared_noise_) {
+    selection.noise.push_back(shared + noise_of(augmentation_.sample_noise, random_));
+  }
+}
 
 Placement WriterAugmenter::place(int image) {
-  Placement placement{image, std::exp(within(augmentation_.pen_change, random_)), 0};
+  Placement placement{image, std::exp(within(augmentation_.pen_change, random_))};
   const Warp own(augmentation_.image, random_);
   const auto on_square = [](int node) { return 2.0F * node / (mesh_nodes - 1) - 1; };
   const auto in_pixels = [](float place, int size) { return (place + 1) / 2 * (size - 1); };
@@ -50,8 +62,8 @@ Placement WriterAugmenter::place(int image) {
     for (int column = 0; column < mesh_nodes; ++column) {
       const Point node{on_square(row), on_square(column)};
       const Point source = shared_(own(node, row, column), row, column);
-      placement.mesh[row][column] = {in_pixels(source.y * mirror_.y, height_),
-                                     in_pixels(source.x * mirror_.x, width_)};
+      placement.mesh[row][column] = {in_pixels(source.y, corpus_.height),
+                                     in_pixels(source.x, corpus_.width)};
     }
   }
   return placement;

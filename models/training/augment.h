@@ -1,17 +1,17 @@
 #pragma once
 
 #include "kernels/device/random.h"
-#include "kernels/warp/warp.h"
+#include "models/nets/feed.h"
 #include "models/nets/recipe.h"
 
 namespace paraph {
 
-// Draws the placements of one writer's images in one step.
+// Draws the changes to one writer's samples in one step.
 class WriterAugmenter {
  public:
-  WriterAugmenter(const Augmentation& augmentation, int height, int width, Random& random);
+  WriterAugmenter(const Augmentation& augmentation, const Corpus& corpus, Random& random);
 
-  Placement place(int image);
+  void add(int sample, Selection& selection);
 
  private:
   // A random map of the square [-1, 1] x [-1, 1], from where a pixel lands to where it came from.
@@ -24,12 +24,13 @@ class WriterAugmenter {
     Point bend[mesh_nodes][mesh_nodes];
   };
 
+  Placement place(int image);
+
   const Augmentation& augmentation_;
-  int height_;
-  int width_;
+  const Corpus& corpus_;
   Random& random_;
   Warp shared_;
-  Point mirror_;  // -1 along a mirrored axis, or 1
+  std::vector<float> shared_noise_;  // for features
 };
 
 }  // namespace paraph

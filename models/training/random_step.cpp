@@ -1,42 +1,69 @@
 #include "models/training/random_step.h"
 
+#include <fmt/core.h>
+
 #include "kernels/device/random.h"
+#include "kernels/errors.h"
 
 namespace paraph {
 namespace {
 
-std::vector<uint8_t> random_pixels(const Network& network, int images) {
-  std::vector<uint8_t> pixels(static_cast<size_t>(images) * network.height * network.width);
-  Random random(1);
-  for (uint8_t& pixel : pixels) pixel = random.below(256);
-  return pixels;
-}
-
-// The images come in reverse, so that a batch is gathered and not merely copied.
-Batch disjoint_pairs(const Network& network, int images) {
-  Batch batch;
-  for (int image = images - 1; image >= 0; --image) {
-    batch.images.push_back(unwarped(image, network.height, network.width));
-  }
-  for (int pair = 0; pair < images / 2; ++pair) {
-    batch.pairs.push_back({2 * pair, 2 * pair + 1, pair % 2, 2.0F / images});
-  }
-  return batch;
-}
-
-Recipe with_adam(Recipe recipe) {
+Recipe paper_with_adam(const Network& network) {
+  Recipe recipe = network.recipe("paper");
   recipe.optimizer = {.rule = UpdateRule::adam};
   return recipe;
+}
+
+Verifier verifier_for(const Network& network) {
+  Verifier verifier = Verifier::of(network, network.recipe("paper"));
+  verifier.standardization = {std::vector<float>(network.width, 0),
+                              std::vector<float>(network.width, 1)};
+  return verifier;
+}
+
+Corpus samples_for(const Verifier& verifier, int images, const Corpus* real) {
+  const size_t values = static_cast<size_t>(images) * verifier.height() * verifier.width;
+  Random random(1);
+  Corpus corpus;
+  for (size_t at = 0; at < values; ++at) {
+    if (takes_scans(verifier.preprocessing)) {
+      corpus.pixels.push_back(real ? real->pixels[at % real->pixels.size()] : random.below(256));
+    } else {
+      corpus.features.push_back(real ? real->features[at % real->features.size()]
+                                     : static_cast<float>(random.normal()));
+    }
+  }
+  return corpus;
+}
+
+// The samples come in reverse, so that a batch is gathered and not merely copied.
+Batch disjoint_batch(const Network& network, int images) {
+  const bool in_triplets = network.recipe("paper").loss == Loss::triplet;
+  const int group = in_triplets ? 3 : 2;
+  if (images < group || images % group != 0) {
+    throw InputError(
+        fmt::format("{} takes its images in groups of {}, so not {}", network.name, group, images));
+  }
+  Batch batch;
+  for (int image = images - 1; image >= 0; --image) {
+    batch.selection.placements.push_back(unwarped(image, network.height, network.width));
+  }
+  const float weight = 1.0F / (images / group * (group - 1));
+  for (int anchor = 0; anchor < images; anchor += group) {
+    batch.pairs.push_back({anchor, anchor + 1, in_triplets ? 0 : anchor / 2 % 2, weight});
+    if (in_triplets) batch.pairs.push_back({anchor, anchor + 2, 1, weight});
+  }
+  return batch;
 }
 
 }  // namespace
 
 RandomStep::RandomStep(const Network& network, const Backend& backend, int images,
-                       ImageFeed::Residence residence)
-    : pixels_(random_pixels(network, images)),
-      batch_(disjoint_pairs(network, images)),
-      step_(network, with_adam(network.recipe("paper")), backend,
-            {pixels_, network.height, network.width}, batch_, 0, residence) {}
+                       Feed::Residence residence, const Corpus* corpus)
+    : verifier_(verifier_for(network)),
+      corpus_(samples_for(verifier_, images, corpus)),
+      batch_(disjoint_batch(network, images)),
+      step_(verifier_, paper_with_adam(network), backend, samples(), batch_, 0, residence) {}
 
 void RandomStep::prepare() { step_.prepare(batch_, steps_done_++, 1e-3); }
 

@@ -4,23 +4,27 @@
 
 namespace paraph {
 
-// The step that a PyTorch twin runs, for timing and comparing: dense random images in disjoint
-// pairs, alternately genuine and forged; the paper's loss; Adam at 1e-3.
+// The step that a PyTorch twin runs, for timing and comparing: dense random samples in disjoint
+// pairs, alternately genuine and forged, or in disjoint triplets; the paper's loss; Adam at 1e-3.
 class RandomStep {
  public:
-  // `images` is even.
+  // `images` must make whole pairs or triplets. With a corpus, its first samples stand in.
   RandomStep(const Network& network, const Backend& backend, int images,
-             ImageFeed::Residence residence = ImageFeed::Residence::device_if_it_fits);
+             Feed::Residence residence = Feed::Residence::device_if_it_fits,
+             const Corpus* corpus = nullptr);
 
   // Sets up the next step, as a trainer does. `plan().run()` then runs it.
   void prepare();
 
+  const Verifier& verifier() const { return verifier_; }
+  Samples samples() const { return Samples::of(corpus_); }
   const Batch& batch() const { return batch_; }
   TrainingStep& step() { return step_; }
   Plan& plan() { return step_.plan(); }
 
  private:
-  std::vector<uint8_t> pixels_;
+  Verifier verifier_;
+  Corpus corpus_;
   Batch batch_;
   TrainingStep step_;
   int64_t steps_done_ = 0;

@@ -60,41 +60,50 @@ std::vector<int> impostors(const Corpus& corpus, const std::vector<int>& writers
   return samples;
 }
 
-class PairSampler final : public Sampler {
+class ListSampler final : public Sampler {
  public:
-  PairSampler(const Corpus& corpus, const std::vector<int>& writers, const Recipe& recipe,
+  ListSampler(const Corpus& corpus, const std::vector<int>& writers, const Recipe& recipe,
               uint64_t seed)
       : corpus_(corpus),
         augmentation_(recipe.augmentation),
-        sizes_(std::get<PairBatches>(recipe.batches)),
+        sizes_(std::get<ListBatches>(recipe.batches)),
+        makes_triplets_(recipe.loss == Loss::triplet),
         seed_(seed),
-        pairs_(list_pairs(writers), seed) {}
+        writers_(writers),
+        pairs_(list_pairs(), seed) {}
 
   Batch batch(int64_t step) override {
     Random random = random_for(seed_, Purpose::step, step);
     Batch batch;
-    for (int index = 0; index < sizes_.pairs; ++index) {
-      const Pair pair = pairs_.at(step * sizes_.pairs + index);
-      WriterAugmenter augmenter(augmentation_, corpus_.height, corpus_.width, random);
-      batch.images.push_back(augmenter.place(pair.first));
-      batch.images.push_back(augmenter.place(pair.second));
-      batch.pairs.push_back({2 * index, 2 * index + 1, pair.forged, 1.0F / sizes_.pairs});
+    const float weight = (makes_triplets_ ? 0.5F : 1.0F) / sizes_.size;
+    for (int index = 0; index < sizes_.size; ++index) {
+      const Pair pair = pairs_.at(step * sizes_.size + index);
+      const int anchor = static_cast<int>(batch.selection.placements.size());
+      WriterAugmenter augmenter(augmentation_, corpus_, random);
+      augmenter.add(pair.first, batch.selection);
+      augmenter.add(pair.second, batch.selection);
+      batch.pairs.push_back({anchor, anchor + 1, pair.forged, weight});
+      if (!makes_triplets_) continue;
+      const int writer = corpus_.samples[pair.first].writer;
+      augmenter.add(draw(impostors(corpus_, writers_, writer, random), 1, random)[0],
+                    batch.selection);
+      batch.pairs.push_back({anchor, anchor + 2, 1, weight});
     }
     return batch;
   }
 
   double steps_per_epoch() const override {
-    return static_cast<double>(pairs_.size()) / sizes_.pairs;
+    return static_cast<double>(pairs_.size()) / sizes_.size;
   }
 
  private:
   // These pairs name samples of the corpus.
-  std::vector<Pair> list_pairs(const std::vector<int>& writers) const {
+  std::vector<Pair> list_pairs() const {
     std::vector<Pair> all;
-    for (const int writer : writers) {
+    for (const int writer : writers_) {
       Random random = random_for(seed_, Purpose::pairs, writer);
       const std::vector<int>& genuine = corpus_.writers[writer].genuine;
-      const std::vector<int> forged = impostors(corpus_, writers, writer, random);
+      const std::vector<int> forged = impostors(corpus_, writers_, writer, random);
       std::vector<Pair> alike;
       std::vector<Pair> unlike;
       for (size_t first = 0; first < genuine.size(); ++first) {
@@ -108,15 +117,17 @@ class PairSampler final : public Sampler {
         all.insert(all.end(), pairs.begin(), pairs.begin() + std::min<int>(most, pairs.size()));
       };
       keep(alike, sizes_.genuine_pairs_per_writer);
-      keep(unlike, sizes_.forged_pairs_per_writer);
+      if (!makes_triplets_) keep(unlike, sizes_.forged_pairs_per_writer);
     }
     return all;
   }
 
   const Corpus& corpus_;
   const Augmentation& augmentation_;
-  PairBatches sizes_;
+  ListBatches sizes_;
+  bool makes_triplets_;
   uint64_t seed_;
+  std::vector<int> writers_;
   Deck<Pair> pairs_;
 };
 
@@ -127,6 +138,7 @@ class WriterSampler final : public Sampler {
       : corpus_(corpus),
         augmentation_(recipe.augmentation),
         sizes_(std::get<WriterBatches>(recipe.batches)),
+        needs_anchors_(recipe.loss == Loss::triplet || recipe.pair_loss.mining != Mining::all),
         seed_(seed),
         writers_(writers),
         deck_(writers, seed) {}
@@ -139,9 +151,9 @@ class WriterSampler final : public Sampler {
       const int writer = chosen.emplace_back(deck_.at(step * sizes_.writers + place));
       const auto genuine = draw(corpus_.writers[writer].genuine, sizes_.genuine, random);
       const auto forged = draw(impostors(corpus_, writers_, writer, random), sizes_.forged, random);
-      WriterAugmenter augmenter(augmentation_, corpus_.height, corpus_.width, random);
-      for (const int sample : genuine) batch.images.push_back(augmenter.place(sample));
-      for (const int sample : forged) batch.images.push_back(augmenter.place(sample));
+      WriterAugmenter augmenter(augmentation_, corpus_, random);
+      for (const int sample : genuine) augmenter.add(sample, batch.selection);
+      for (const int sample : forged) augmenter.add(sample, batch.selection);
     }
     batch.pairs = all_pairs(chosen);
     return batch;
@@ -159,21 +171,27 @@ class WriterSampler final : public Sampler {
   // Like and unlike pairs weigh half each, as they do in the accuracy.
   std::vector<Pair> all_pairs(const std::vector<int>& chosen) const {
     const auto [writers, genuine, forged, random_share] = sizes_;
-    const float like = 0.5 / (writers * genuine * (genuine - 1) / 2.0);
-    const float skilled = 0.5 * (1 - random_share) / (writers * genuine * forged);
-    const float across = 0.5 * random_share / (genuine * writers * (writers - 1) / 2.0);
+    const double alike = writers * genuine * (genuine - 1) / (needs_anchors_ ? 1.0 : 2.0);
+    const bool crosses = writers > 1 && random_share > 0;
+    const float like = 0.5 / alike;
+    const float skilled = 0.5 * (crosses ? 1 - random_share : 1) / (writers * genuine * forged);
+    // Each anchor meets the next few writers, round the ring, so that no pair comes twice.
+    const int others = crosses ? std::max((writers - 1) / 2, 1) : 0;
     const int stride = genuine + forged;
     std::vector<Pair> pairs;
     for (int place = 0; place < writers; ++place) {
       const int start = place * stride;
       for (int first = 0; first < genuine; ++first) {
-        for (int second = first + 1; second < stride; ++second) {
+        for (int second = needs_anchors_ ? 0 : first; second < stride; ++second) {
+          if (second == first) continue;
           const bool is_forged = second >= genuine;
           pairs.push_back({start + first, start + second, is_forged, is_forged ? skilled : like});
         }
-        // A small corpus puts a writer in a step twice, and is no forger of itself.
-        for (int other = 0; other < place; ++other) {
-          const float weight = chosen[other] == chosen[place] ? 0 : across;
+        for (int ahead = 1; ahead <= others; ++ahead) {
+          const int other = (place + ahead) % writers;
+          // A small corpus puts a writer in a step twice, and nobody forges their own hand.
+          const double share = chosen[other] == chosen[place] ? 0 : random_share;
+          const float weight = 0.5 * share / (writers * genuine * others);
           pairs.push_back({start + first, other * stride + first, 1, weight});
         }
       }
@@ -184,6 +202,7 @@ class WriterSampler final : public Sampler {
   const Corpus& corpus_;
   const Augmentation& augmentation_;
   WriterBatches sizes_;
+  bool needs_anchors_;  // then each genuine pair is listed from both of its ends
   uint64_t seed_;
   std::vector<int> writers_;
   Deck<int> deck_;
@@ -200,8 +219,8 @@ std::unique_ptr<Sampler> make_sampler(const Corpus& corpus, const std::vector<in
   if (writers.size() == 1 && corpus.writers[writers[0]].forged.empty()) {
     throw InputError("the one training writer has no forgeries to be told apart from");
   }
-  if (std::holds_alternative<PairBatches>(recipe.batches)) {
-    return std::make_unique<PairSampler>(corpus, writers, recipe, seed);
+  if (std::holds_alternative<ListBatches>(recipe.batches)) {
+    return std::make_unique<ListSampler>(corpus, writers, recipe, seed);
   }
   return std::make_unique<WriterSampler>(corpus, writers, recipe, seed);
 }

@@ -3,15 +3,13 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/warp/warp.h"
-#include "models/data/corpus.h"
-#include "models/nets/recipe.h"
+#include "models/nets/feed.h"
 
 namespace paraph {
 
-// What one step trains on. Pairs name places in `images`, and their weights sum to one.
+// What one step trains on. Pairs name places in the selection, and their weights sum to one.
 struct Batch {
-  std::vector<Placement> images;
+  Selection selection;
   std::vector<Pair> pairs;
 };
 

@@ -9,6 +9,7 @@
 #include "engine/atomic_file.h"
 #include "kernels/errors.h"
 #include "models/run/run_folder.h"
+#include "models/training/study.h"
 
 namespace paraph {
 namespace {
@@ -28,19 +29,47 @@ std::string fingerprint(const Corpus& corpus) {
   return fmt::format("{:016x}", XXH3_64bits(words.data(), words.size() * sizeof(uint64_t)));
 }
 
-RunRecord record_of(const TrainRequest& request, const Corpus& corpus, const Split& split) {
-  const Budget& budget = request.recipe.budget;
-  const Shares& shares = request.shares;
-  RunRecord record{
-      .settings = {{"model", std::string(request.network->name)},
-                   {"recipe", std::string(request.recipe.name)},
-                   {"split", fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test)},
-                   {"split-seed", std::to_string(request.split_seed)},
-                   {"seed", std::to_string(request.seed)},
-                   {"budget", budget.steps >= 0    ? fmt::format("{} steps", budget.steps)
-                              : budget.minutes > 0 ? fmt::format("{} minutes", budget.minutes)
-                                                   : fmt::format("{} epochs", budget.epochs)},
-                   {"data", fingerprint(corpus)}}};
+Corpus corpus_for(const TrainRequest& request, const Progress& progress) {
+  const Network& network = *request.network;
+  if (request.features > 0 && takes_scans(request.recipe.preprocessing)) {
+    throw InputError(fmt::format("--features: {} takes scans, not pen traces", network.name));
+  }
+  return load_corpus(request.data, request.recipe.preprocessing, network.height,
+                     request.features > 0 ? request.features : network.width, progress);
+}
+
+Split split_for(const TrainRequest& request, const Corpus& corpus) {
+  const auto* fold = std::get_if<Fold>(&request.division);
+  Split split = fold != nullptr
+                    ? split_fold(corpus, *fold, request.split_seed)
+                    : split_writers(corpus, std::get<Shares>(request.division), request.split_seed);
+  if (request.training_writers == 0) return split;
+  return with_training_writers(split, request.training_writers, request.split_seed);
+}
+
+std::string text_of(const Shares& shares) {
+  return fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test);
+}
+
+std::string text_of(const Fold& fold) { return fmt::format("fold {}/{}", fold.index, fold.count); }
+
+RunRecord record_of(const TrainRequest& request, const Backend& backend, const Corpus& corpus,
+                    const Split& split) {
+  RunRecord record{.settings = settings_of(request.recipe),
+                   .ran_on = {{"device", backend.device.info().name},
+                              {"precision", std::string(name_of(backend.precision))},
+                              {"threads", std::to_string(cpu_threads())},
+                              {"fused", fmt::format("{}", backend.plan.fuse)},
+                              {"variants", backend.plan.variants.text()}}};
+  record.settings.insert(
+      {{"model", std::string(request.network->name)},
+       {"input", fmt::format("{}x{}", corpus.height, corpus.width)},
+       {"split",
+        std::visit([](const auto& division) { return text_of(division); }, request.division)},
+       {"split-seed", std::to_string(request.split_seed)},
+       {"train-writers", std::to_string(split.train.size())},
+       {"seed", std::to_string(request.seed)},
+       {"data", fingerprint(corpus)}});
   for (const auto& root : request.data) record.data.push_back(absolute(root).lexically_normal());
   for (const int writer : split.test) {
     record.test_samples.push_back(corpus.samples[corpus.writers[writer].genuine[0]].hash);
@@ -48,14 +77,17 @@ RunRecord record_of(const TrainRequest& request, const Corpus& corpus, const Spl
   return record;
 }
 
-void expect_same_settings(const RunFiles& files, const RunRecord& now) {
-  RunRecord before = load_record(files);
+void expect_same_settings(const RunFiles& files, RunRecord before, const RunRecord& now) {
+  std::string changes;
   for (const auto& [name, value] : now.settings) {
     if (before.settings[name] == value) continue;
-    throw InputError(fmt::format(
-        "{}: cannot resume with other {}: it was {}, and is now {}", files.folder.string(),
-        name == "data" ? "data" : "settings, " + name, before.settings[name], value));
+    changes += changes.empty() ? "" : "; ";
+    changes += name == "data"
+                   ? "the data is not the same"
+                   : fmt::format("{} was {}, not {}", name, before.settings[name], value);
   }
+  if (changes.empty()) return;
+  throw InputError(fmt::format("{}: cannot resume: {}", files.folder.string(), changes));
 }
 
 std::string metrics_csv(const std::vector<Validation>& history) {
@@ -73,7 +105,6 @@ class RunWriter {
   RunWriter(RunFiles files, RunRecord record, bool continues)
       : files_(std::move(files)), record_(std::move(record)), has_older_run_(!continues) {}
 
-  // The checkpoint goes first, since a model with none beside it stands for a finished run.
   void save_for_resuming(Trainer& trainer) {
     const Safetensors checkpoint = trainer.checkpoint();
     claim_folder();
@@ -91,6 +122,8 @@ class RunWriter {
 
   void finish(const Trainer& trainer) {
     save_results(trainer);
+    record_.finished = true;
+    save_record(files_, record_);
     remove(files_.checkpoint);
   }
 
@@ -148,27 +181,31 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
         fmt::format("{}: holds a run already; add --resume or --overwrite", files.folder.string()));
   }
 
-  const Network& network = *request.network;
-  const Corpus corpus = load_corpus(request.data, request.recipe.preprocessing, network.height,
-                                    network.width, observer.progress);
-  const Split split = split_writers(corpus, request.shares, request.split_seed);
-  const RunRecord record = record_of(request, corpus, split);
-  const bool resumes = request.if_present == IfPresent::resume && files.holds_a_run();
-  if (resumes) expect_same_settings(files, record);
+  const Corpus corpus = corpus_for(request, observer.progress);
+  const Split split = split_for(request, corpus);
+  const RunRecord record = record_of(request, backend, corpus, split);
+  if (request.if_present == IfPresent::resume && files.holds_a_run()) {
+    const RunRecord before = load_record(files);
+    expect_same_settings(files, before, record);
+    if (before.finished) {
+      note("the run is finished already");
+      return {true, {}};
+    }
+  }
 
-  Trainer trainer(network, request.recipe, backend, corpus, split, request.seed);
+  Trainer trainer(*request.network, request.recipe, backend, corpus, split, request.seed);
+  const bool resumes = request.if_present == IfPresent::resume && exists(files.checkpoint);
+  if (resumes) trainer.restore(read_safetensors(files.checkpoint));
   for (const std::string& text : corpus.notes) note(text);
   note(fmt::format("{} signatures; writers: {} to train, {} to validate, {} to test",
                    corpus.samples.size(), split.train.size(), split.validation.size(),
                    split.test.size()));
-  if (resumes && !exists(files.checkpoint)) {
-    note("the run is finished already");
-    return {true, {}};
+  if (trainer.forgeries() == Label::random) {
+    note(
+        "the validation writers have no forgeries: the threshold only keeps out other writers' own "
+        "signatures, not imitations");
   }
-  if (resumes) {
-    trainer.restore(read_safetensors(files.checkpoint));
-    note(fmt::format("resuming after step {}", trainer.steps_done()));
-  }
+  if (resumes) note(fmt::format("resuming after step {}", trainer.steps_done()));
 
   if (observer.started) observer.started();
   RunWriter writer(files, record, resumes);

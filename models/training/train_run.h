@@ -16,7 +16,9 @@ struct TrainRequest {
   std::filesystem::path out;
   const Network* network;
   Recipe recipe;
-  Shares shares;
+  int features = 0;  // for pen traces, if not the network's own number
+  std::variant<Shares, Fold> division;
+  int training_writers = 0;  // if not all
   uint64_t split_seed = 0;
   uint64_t seed = 0;
   IfPresent if_present = IfPresent::refuse;

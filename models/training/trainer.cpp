@@ -23,21 +23,26 @@ namespace {
 constexpr int steps_between_polls = 16;
 constexpr int calibrated_reference_counts[] = {1, 2, 3, 5, 8, 12};
 
-const Split& checked(const Corpus& corpus, const Split& split) {
-  const Trial trial = list_decisions(corpus, split.validation, {});
-  if (!separation(trial.decisions, Label::skilled)) {
-    throw InputError(
-        "the validation writers need two genuine signatures and a forgery to set a threshold");
+// Distances that all lie this close together tell nothing apart.
+constexpr float collapsed_spread = 1e-6F;
+
+Label forgeries_among(const Corpus& corpus, const std::vector<int>& writers) {
+  const Trial trial = list_decisions(corpus, writers, {});
+  for (const Label forgeries : {Label::skilled, Label::random}) {
+    if (separation(trial.decisions, forgeries)) return forgeries;
   }
-  return split;
+  throw InputError(
+      "the validation writers need two genuine signatures, and a forgery or a second writer, to "
+      "set a threshold");
 }
 
-std::optional<Separation> separation_with(int references, const Corpus& corpus,
-                                          const std::vector<int>& writers,
-                                          const SampleDistance& distance) {
-  Trial trial = list_decisions(corpus, writers, {.references = references});
-  fill_distances(trial, distance);
-  return separation(trial.decisions, Label::skilled);
+Verifier verifier_for(const Network& network, const Recipe& recipe, const Corpus& corpus,
+                      const Split& split) {
+  Verifier verifier = Verifier::of(network, recipe);
+  verifier.preprocessing = corpus.preprocessing;
+  verifier.width = corpus.width;
+  verifier.standardization = Standardization::of(corpus, split.train);
+  return verifier;
 }
 
 std::vector<std::string> names_of(const Corpus& corpus, const std::vector<int>& writers) {
@@ -52,15 +57,16 @@ std::vector<std::string> names_of(const Corpus& corpus, const std::vector<int>& 
 Trainer::Trainer(const Network& network, const Recipe& recipe, const Backend& backend,
                  const Corpus& corpus, const Split& split, uint64_t seed)
     : recipe_(recipe),
-      embedder_(Embedder::of(network, recipe)),
+      verifier_(verifier_for(network, recipe, corpus, split)),
       corpus_(corpus),
-      split_(checked(corpus, split)),
+      split_(split),
+      forgeries_(forgeries_among(corpus, split.validation)),
       sampler_(make_sampler(corpus, split.train, recipe, seed)),
       total_steps_(recipe.budget.steps >= 0 ? recipe.budget.steps
                                             : std::llround(std::ceil(recipe.budget.epochs *
                                                                      sampler_->steps_per_epoch()))),
-      step_(network, recipe, backend, images_of(corpus), sampler_->batch(0), seed),
-      validator_(embedder_, step_.parameters(), backend.plan, images_of(corpus),
+      step_(verifier_, recipe, backend, Samples::of(corpus), sampler_->batch(0), seed),
+      validator_(verifier_, step_.parameters(), backend.plan, Samples::of(corpus),
                  samples_of(corpus, split.validation)),
       best_(backend.device, wide(backend.precision)) {
   best_.copy_from(step_.parameters());
@@ -84,7 +90,7 @@ std::optional<Validation> Trainer::advance() {
   count_time();
 
   const auto validations_by = [&](double progress) {
-    return std::floor(progress * recipe_.validations + 1e-9);
+    return std::floor(progress * recipe_.budget.validations + 1e-9);
   };
   const bool is_due = validations_by(progress()) > validations_by(state_.validated_at);
   if (state_.step > 0 && (is_due || state_.step % steps_between_polls == 0)) poll();
@@ -108,33 +114,60 @@ void Trainer::train_one_step() {
   ++state_.step;
 }
 
+void Trainer::fail(std::string_view symptom, std::string_view remedy) const {
+  throw std::runtime_error(
+      fmt::format("training stopped at step {}: {}. The likely cause is too high a learning rate "
+                  "({:.2g}): {}. {}",
+                  state_.step, symptom, recipe_.schedule.rate, remedy,
+                  state_.history.empty() ? "No weights had been validated yet"
+                                         : "The weights that validated best are kept"));
+}
+
 void Trainer::poll() {
   const float loss = step_.loss();
   if (step_.optimizer().has_diverged() || !std::isfinite(loss)) {
-    throw std::runtime_error(fmt::format(
-        "training diverged by step {}: the loss or a gradient is not finite", state_.step));
+    fail("the loss or a gradient is not finite", "lower --learning-rate");
   }
   state_.loss_sum += loss;
   ++state_.losses;
 }
 
+Trial Trainer::validation_trial(int references) {
+  Trial trial = list_decisions(corpus_, split_.validation, {.references = references});
+  std::erase_if(trial.decisions, [&](const Decision& decision) {
+    return decision.label != Label::genuine && decision.label != forgeries_;
+  });
+  try {
+    validator_.fill(trial);
+  } catch (const NotFiniteDistance&) {
+    fail("the network's output is not finite", "lower --learning-rate");
+  }
+  return trial;
+}
+
 Validation Trainer::validate() {
-  const SampleDistance distance = validator_.encode();
-  const double eer = separation_with(1, corpus_, split_.validation, distance).value().eer;
+  validator_.encode();
+  const Trial trial = validation_trial(1);
+  const auto [nearest, furthest] = std::ranges::minmax(trial.decisions, {}, &Decision::distance);
+  if (state_.step > 0 && furthest.distance - nearest.distance < collapsed_spread) {
+    fail("the embedding has collapsed, and all pairs score alike",
+         "lower --learning-rate, or use a gentler --mining or a larger --margin");
+  }
+  const double eer = separation(trial.decisions, forgeries_).value().eer;
   if (eer <= state_.best_eer) {
-    best_.copy_from(step_.parameters());
+    std::map<int, float> thresholds;
     for (const int references : calibrated_reference_counts) {
-      if (const auto found = separation_with(references, corpus_, split_.validation, distance)) {
-        state_.thresholds[references] = found->best_threshold;
-      }
+      const auto found = separation(validation_trial(references).decisions, forgeries_);
+      if (found) thresholds[references] = found->best_threshold;
     }
+    state_.thresholds = thresholds;
+    best_.copy_from(step_.parameters());
   }
-  state_.validations_without_gain = eer < state_.best_eer ? 0 : state_.validations_without_gain + 1;
+  const int stale = eer < state_.best_eer ? 0 : state_.validations_without_gain + 1;
+  state_.validations_without_gain = stale;
   state_.best_eer = std::min(eer, state_.best_eer);
-  if (state_.validations_without_gain == recipe_.schedule.patience) {
-    state_.validations_without_gain = 0;
-    ++state_.stalls;
-  }
+  if (stale > 0 && stale % recipe_.schedule.patience == 0) ++state_.stalls;
+  if (stale > 0 && stale == recipe_.budget.patience) state_.validated_at = 1;
   const double loss =
       std::exchange(state_.loss_sum, 0) / std::max(std::exchange(state_.losses, 0), 1);
   return {.step = state_.step,
@@ -145,7 +178,7 @@ Validation Trainer::validate() {
 }
 
 Model Trainer::best_model() const {
-  Model model{embedder_,
+  Model model{verifier_,
               best_.save(),
               state_.thresholds,
               {names_of(corpus_, split_.train), names_of(corpus_, split_.validation),

@@ -4,7 +4,7 @@
 
 #include "engine/safetensors.h"
 #include "models/data/split.h"
-#include "models/evaluation/encoder.h"
+#include "models/evaluation/scorer.h"
 #include "models/run/model.h"
 #include "models/training/training_step.h"
 
@@ -17,7 +17,7 @@ struct Validation {
   double seconds;
   double learning_rate;
   double loss;  // the mean of the steps sampled since the last row
-  double eer;   // on the validation writers: skilled forgeries, one reference
+  double eer;   // on the validation writers: one reference
 };
 
 // The one trainer. It never looks at the test writers.
@@ -29,12 +29,15 @@ class Trainer {
 
   // From 0 to 1.
   double progress() const;
-  bool is_finished() const { return !state_.history.empty() && state_.validated_at >= 1; }
+  bool is_finished() const { return state_.validated_at >= 1; }
 
-  // Runs one step, and returns the validation if one fell due. Throws if training has diverged.
+  // Runs one step, and returns the validation if one fell due. Throws if training has diverged or
+  // collapsed.
   std::optional<Validation> advance();
 
   const std::vector<Validation>& history() const { return state_.history; }
+  // Skilled, unless the validation writers have none.
+  Label forgeries() const { return forgeries_; }
   int64_t steps_done() const { return state_.step; }
   // The weights that validated best, and their thresholds. Needs a validation to have run.
   Model best_model() const;
@@ -62,15 +65,18 @@ class Trainer {
   void train_one_step();
   void poll();
   Validation validate();
+  Trial validation_trial(int references);
+  [[noreturn]] void fail(std::string_view symptom, std::string_view remedy) const;
 
   const Recipe& recipe_;
-  Embedder embedder_;
+  Verifier verifier_;
   const Corpus& corpus_;
   Split split_;
+  Label forgeries_;
   std::unique_ptr<Sampler> sampler_;
   int64_t total_steps_;  // unless the budget is in minutes
   TrainingStep step_;
-  Encoder validator_;
+  Scorer validator_;
   Parameters best_;
   State state_;
 };

@@ -2,39 +2,59 @@
 
 #include <array>
 
+#include "engine/ops/add.h"
 #include "engine/ops/contrastive.h"
+#include "engine/ops/cross_entropy.h"
+#include "engine/ops/triplet.h"
 #include "kernels/dropout/dropout.h"
 
 namespace paraph {
-namespace {
 
-// All branches of the Siamese network are one batch through one set of weights.
-Tensor siamese_loss(const Network& network, const Recipe& recipe, Layers layers,
-                    const Tensor& images, const Tensor& pairs) {
-  const Tensor embeddings = Embedder::of(network, recipe)(layers, images);
-  const LayerScope scope("loss");
-  return contrastive_loss(embeddings, pairs, recipe.margins);
-}
-
-}  // namespace
-
-TrainingStep::TrainingStep(const Network& network, const Recipe& recipe, const Backend& backend,
-                           ImageBytes images, const Batch& like, uint64_t seed,
-                           ImageFeed::Residence residence)
+TrainingStep::TrainingStep(const Verifier& verifier, const Recipe& recipe, const Backend& backend,
+                           Samples samples, const Batch& like, uint64_t seed,
+                           Feed::Residence residence)
     : seed_(seed),
       parameters_(backend.device, backend.precision),
-      feed_(backend.device, backend.precision, images, std::ssize(like.images), residence),
+      feed_(backend.device, backend.precision, verifier, samples,
+            std::ssize(like.selection.placements), residence),
       pairs_(Tensor::of_structs<Pair>(backend.device, std::ssize(like.pairs))),
       counter_(Tensor::of_structs<RandomCounter>(backend.device)),
-      loss_(siamese_loss(network, recipe, Layers(parameters_, counter_), feed_.batch(), pairs_)),
+      loss_(siamese_loss(verifier, recipe)),
       optimizer_(parameters_.trainable(), recipe.optimizer),
       plan_(plan_training(loss_, optimizer_, backend.plan)) {
   parameters_.initialize(seed);
 }
 
+// All branches of the Siamese network are one batch through one set of weights.
+Tensor TrainingStep::siamese_loss(const Verifier& verifier, const Recipe& recipe) {
+  Layers layers(parameters_, counter_);
+  const Tensors encodings = verifier.encode(layers, feed_.batch());
+
+  const LayerScope scope("loss");
+  Tensor loss;
+  if (recipe.loss == Loss::contrastive)
+    loss = contrastive_loss(encodings[0], pairs_, recipe.pair_loss);
+  if (recipe.loss == Loss::triplet) loss = triplet_loss(encodings[0], pairs_, recipe.pair_loss);
+  if (verifier.head == Head::none) return loss;
+
+  reference_rows_ = Tensor::of_structs<int32_t>(pairs_.device(), pairs_.shape()[0]);
+  query_rows_ = Tensor::of_structs<int32_t>(pairs_.device(), pairs_.shape()[0]);
+  const Tensor of_head =
+      inverse_supervision_loss(verifier.compare(layers, encodings, reference_rows_, query_rows_),
+                               verifier.logit_weights(), pairs_);
+  return loss ? add(loss, of_head) : of_head;
+}
+
 void TrainingStep::prepare(const Batch& batch, int64_t step, double learning_rate) {
-  feed_.select(batch.images);
+  feed_.select(batch.selection);
   pairs_.write_structs<Pair>(batch.pairs);
+  if (reference_rows_) {
+    std::vector<int32_t> rows(batch.pairs.size());
+    std::ranges::transform(batch.pairs, rows.begin(), &Pair::first);
+    reference_rows_.write_structs<int32_t>(rows);
+    std::ranges::transform(batch.pairs, rows.begin(), &Pair::second);
+    query_rows_.write_structs<int32_t>(rows);
+  }
   counter_.write_structs<RandomCounter>(
       std::array{RandomCounter{seed_, static_cast<uint32_t>(step)}});
   optimizer_.set_step(step, learning_rate);

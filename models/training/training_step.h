@@ -1,8 +1,6 @@
 #pragma once
 
 #include "models/nets/backend.h"
-#include "models/nets/image_feed.h"
-#include "models/nets/network.h"
 #include "models/training/sampler.h"
 
 namespace paraph {
@@ -11,9 +9,9 @@ namespace paraph {
 class TrainingStep {
  public:
   // The weights start from `seed`.
-  TrainingStep(const Network& network, const Recipe& recipe, const Backend& backend,
-               ImageBytes images, const Batch& like, uint64_t seed,
-               ImageFeed::Residence residence = ImageFeed::Residence::device_if_it_fits);
+  TrainingStep(const Verifier& verifier, const Recipe& recipe, const Backend& backend,
+               Samples samples, const Batch& like, uint64_t seed,
+               Feed::Residence residence = Feed::Residence::device_if_it_fits);
 
   // Uploads what changes from step to step.
   void prepare(const Batch& batch, int64_t step, double learning_rate);
@@ -31,10 +29,14 @@ class TrainingStep {
   const Tensor& loss_graph() const { return loss_; }
 
  private:
+  Tensor siamese_loss(const Verifier& verifier, const Recipe& recipe);
+
   uint64_t seed_;
   Parameters parameters_;
-  ImageFeed feed_;
+  Feed feed_;
   Tensor pairs_;
+  Tensor reference_rows_;  // the two ends of each pair, for a head
+  Tensor query_rows_;
   Tensor counter_;
   Tensor loss_;
   Optimizer optimizer_;

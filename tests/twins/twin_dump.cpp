@@ -43,8 +43,8 @@ void dump_step(const std::filesystem::path& folder, const Backend& backend,
   write_safetensors(folder / "model.safetensors", {step.step().parameters().save()});
 
   Safetensors dump{.metadata = {{"unit_embeddings", fmt::format("{}", recipe.unit_embeddings)},
-                                {"genuine_margin", fmt::format("{}", recipe.margins.genuine)},
-                                {"forged_margin", fmt::format("{}", recipe.margins.forged)}}};
+                                {"genuine_margin", fmt::format("{}", recipe.pair_loss.margins.genuine)},
+                                {"forged_margin", fmt::format("{}", recipe.pair_loss.margins.forged)}}};
   for (const auto& [name, observed] : step.observe()) store(dump.tensors, name, observed);
   const std::vector<Pair> pairs = step.batch(0).pairs;
   std::vector<float> fields;

@@ -47,11 +47,11 @@ class ObservedStep {
   static constexpr int images = 4;
 
   ObservedStep(const Network& network, const Recipe& recipe, const Backend& backend,
-               ImageFeed::Residence residence = ImageFeed::Residence::device_if_it_fits)
+               Feed::Residence residence = Feed::Residence::device_if_it_fits)
       : network_(network),
         options_(backend.plan),
         pixels_(random_pixels(network)),
-        step_(network, recipe, backend, {pixels_, network.height, network.width}, batch(0),
+        step_(Verifier::of(network, recipe), recipe, backend, {pixels_}, batch(0),
               /*seed=*/7, residence) {
     leave_the_initial_values();
     step_.prepare(batch(0), 0, 0);
@@ -62,7 +62,7 @@ class ObservedStep {
     Batch batch;
     for (int first = 0; first < images; ++first) {
       const int image = (3 * first + step + 1) % corpus_images;
-      batch.images.push_back(unwarped(image, network_.height, network_.width));
+      batch.selection.placements.push_back(unwarped(image, network_.height, network_.width));
       for (int second = 0; second < first; ++second) {
         batch.pairs.push_back({first, second, (first + second) % 2, (first + second) / 18.0F});
       }

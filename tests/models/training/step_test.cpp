@@ -10,7 +10,7 @@ namespace paraph {
 namespace {
 
 // Every kind of block that twin-cnn has, at a hundredth of its cost.
-Tensor encode_small(Layers& layers, Tensor x) {
+Tensors encode_small(Layers& layers, Tensor x) {
   constexpr PoolWindow pool{3, 3, 2, 2};
   x = relu(layers.conv("conv1", x, 32, square_window(3, /*stride=*/2)));
   x = layers.max_pool("pool1", layers.batch_norm("norm1", x), pool);
@@ -19,10 +19,10 @@ Tensor encode_small(Layers& layers, Tensor x) {
   x = relu(layers.conv("conv3", x, 64, square_window(3, 1, /*pad=*/1)));
   x = layers.dropout("dropout3", layers.max_pool("pool3", x, pool), 0.3);
   x = relu(layers.dense("dense1", x, 64));
-  return layers.dense("dense2", x, 32);
+  return {layers.dense("dense2", x, 32)};
 }
 
-const Network small{"small", 23, 31, encode_small, twin_cnn().recipes};
+const Network small{"small", 23, 31, 4, encode_small, twin_cnn().recipes};
 const Recipe& best = small.recipe("best");
 
 // A ReLU or a pool whose backward pass goes the way that another step decided.
@@ -175,7 +175,7 @@ TEST_P(WholeStep, TrainingAppliesTheObservedGradients) {
 
 struct Way {
   void (Plan::*run)() = &Plan::run;
-  ImageFeed::Residence residence = ImageFeed::Residence::device_if_it_fits;
+  Feed::Residence residence = Feed::Residence::device_if_it_fits;
 };
 
 // The losses of a few steps, each with its own images, masks and rate, and then all weights.
@@ -211,7 +211,7 @@ TEST_P(WholeStep, AReplayedGraphEqualsSingleLaunches) {
 }
 
 TEST_P(WholeStep, ACorpusOnTheDeviceEqualsOneStagedFromTheHost) {
-  expect_the_usual_bits(device(), {.residence = ImageFeed::Residence::host});
+  expect_the_usual_bits(device(), {.residence = Feed::Residence::host});
 }
 
 // Equal bits would also come from two ways that both ignored the step's number.

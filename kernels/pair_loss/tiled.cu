@@ -1,12 +1,12 @@
-// The contrastive loss in two short launches, both bound by the latency of their loads. First one
-// warp a pair finds its term. Then one block a row scans the list, a pair to a thread, and gathers
-// from those that name the row, so no atomics are needed; one more block adds up the loss.
-#include <algorithm>
-
-#include "kernels/contrastive/contrastive.h"
+// The pair losses in two or three short launches, all bound by the latency of their loads. First one
+// warp a pair finds its distance, and its term too unless that depends on a group: then one thread a
+// group follows. Last, one block a row scans the list, a pair to a thread, and gathers from those
+// that name the row, so no atomics are needed; one more block adds up the loss.
 #include "kernels/device/launch.cuh"
 #include "kernels/device/ptx.cuh"
 #include "kernels/device/reduce.cuh"
+#include "kernels/device/tiled_variant.h"
+#include "kernels/pair_loss/terms.h"
 
 namespace paraph {
 namespace {
@@ -17,24 +17,28 @@ constexpr int warps = threads / warp_lanes;
 constexpr int lane_channels = 4;
 constexpr int block_channels = lane_channels * warp_lanes;
 
-template <class T>
-__global__ void terms_kernel(ContrastiveLoss op, PairTerm<float>* terms) {
+template <class Loss, class T>
+__global__ void distances_kernel(Loss op, PairTerm<float>* terms) {
   const int index = blockIdx.x * warps + threadIdx.y;
   if (index >= op.pair_count) return;
   const Pair pair = op.pairs[index];
-  const T* first = as<T>(op.embeddings) + pair.first * op.shape.channels;
-  const T* second = as<T>(op.embeddings) + pair.second * op.shape.channels;
-  float squares = 0;
-#pragma unroll 4
-  for (int channel = threadIdx.x; channel < op.shape.channels; channel += warp_lanes) {
-    const float difference = first[channel] - second[channel];
-    squares += difference * difference;
-  }
-  squares = warp_sum(squares);
-  if (threadIdx.x == 0) terms[index] = contrastive_term(pair, squares, op.margins);
+  const int width = op.shape.channels;
+  const Metric metric = op.settings.metric;
+  const float powers = warp_sum(sum_of_powers<float>(
+      metric, as<T>(op.embeddings) + pair.first * width, as<T>(op.embeddings) + pair.second * width,
+      width, threadIdx.x, warp_lanes));
+  if (threadIdx.x != 0) return;
+  terms[index] = {distance_from_powers(metric, powers), 0, 0};
+  if (!op.needs_groups()) score_from(op, terms, index);
 }
 
-__device__ void add_losses(const ContrastiveLoss& op, const PairTerm<float>* terms) {
+template <class Loss>
+__global__ void groups_kernel(Loss op, PairTerm<float>* terms) {
+  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < op.pair_count) score_from(op, terms, index);
+}
+
+__device__ void add_losses(const PairLoss& op, const PairTerm<float>* terms) {
   float loss = 0;
 #pragma unroll 8
   for (int index = threadIdx.x; index < op.pair_count; index += threads) loss += terms[index].loss;
@@ -54,7 +58,7 @@ __device__ Partner partner_of(int row, const Pair& pair, float pull) {
 }
 
 template <class T>
-__device__ void gather_gradient(const ContrastiveLoss& op, const PairTerm<float>* terms, int row) {
+__device__ void gather_gradient(const PairLoss& op, const PairTerm<float>* terms, int row) {
   const int first_channel = blockIdx.y * block_channels + threadIdx.x % warp_lanes;
   const auto load_row = [&](float(&values)[lane_channels], int from) {
 #pragma unroll
@@ -88,7 +92,7 @@ __device__ void gather_gradient(const ContrastiveLoss& op, const PairTerm<float>
         load_row(other, __shfl_sync(whole_warp, partner.row, lane));
 #pragma unroll
         for (int part = 0; part < lane_channels; ++part) {
-          sums[part] += pull * (own[part] - other[part]);
+          sums[part] += pull * signed_power(op.settings.metric, own[part] - other[part]);
         }
       }
     }
@@ -105,7 +109,7 @@ __device__ void gather_gradient(const ContrastiveLoss& op, const PairTerm<float>
 
 template <class T>
 __global__ void __launch_bounds__(threads)
-    gather_kernel(ContrastiveLoss op, const PairTerm<float>* terms) {
+    gather_kernel(PairLoss op, const PairTerm<float>* terms) {
   if (const int row = blockIdx.x; row < op.shape.rows) {
     gather_gradient<T>(op, terms, row);
   } else if (blockIdx.y == 0) {
@@ -113,23 +117,28 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-template <class T>
-void contrastive(const ContrastiveLoss& op, const Context& context) {
+template <class Loss, class T>
+void pair_loss(const Loss& op, const Context& context) {
   auto* terms = as<PairTerm<float>>(context.workspace);
-  const dim3 pair_blocks(std::max(1, ceil_div(op.pair_count, warps)));
-  launch(context, terms_kernel<T>, {pair_blocks, dim3(warp_lanes, warps)}, op, terms);
+  const dim3 pair_blocks(ceil_div(op.pair_count, warps));
+  launch(context, distances_kernel<Loss, T>, {pair_blocks, dim3(warp_lanes, warps)}, op, terms);
+  if (op.needs_groups()) {
+    const dim3 blocks(ceil_div(op.pair_count, warp_lanes));
+    launch(context, groups_kernel<Loss>, {blocks, warp_lanes}, op, terms);
+  }
   const dim3 row_blocks(op.shape.rows + 1, ceil_div(op.shape.channels, block_channels));
-  launch(context, gather_kernel<T>, {row_blocks, threads, threads * sizeof(float)}, op, terms);
+  launch(context, gather_kernel<T>, {row_blocks, threads, threads * sizeof(float)},
+         static_cast<const PairLoss&>(op), terms);
 }
 
-const Registration registration{
-    Variant<ContrastiveLoss>{.name = "tiled",
-                             .rung = Rung::tiled,
-                             .workspace_bytes =
-                                 [](const ContrastiveLoss& op, const DeviceInfo& /*device*/) {
-                                   return op.pair_count * sizeof(PairTerm<float>);
-                                 },
-                             .run = by_dtype(contrastive<bf16>, contrastive<float>)}};
+template <class Loss>
+Variant<Loss> variant() {
+  auto tiled = tiled_variant(pair_loss<Loss, bf16>, pair_loss<Loss, float>);
+  tiled.workspace_bytes = terms_and_sums_bytes;
+  return tiled;
+}
+
+const Registration registration{variant<ContrastiveLoss>(), variant<TripletLoss>()};
 
 }  // namespace
 }  // namespace paraph

@@ -1,0 +1,90 @@
+#include "models/evaluation/scorer.h"
+
+#include <algorithm>
+
+#include "kernels/errors.h"
+
+namespace paraph {
+namespace {
+
+// As in tssn's paper: a quarter turn, a mirroring from left to right, or a zoom by 0.3.
+Point source_of(Point point, QueryChange change, Point centre) {
+  const float y = point.y - centre.y;
+  const float x = point.x - centre.x;
+  switch (change) {
+    case QueryChange::rotate:  // and stretched to the frame again, as preprocessing would
+      return {centre.y + x * centre.y / centre.x, centre.x - y * centre.x / centre.y};
+    case QueryChange::flip:
+      return {point.y, centre.x - x};
+    default:
+      return {centre.y + y / 1.3F, centre.x + x / 1.3F};
+  }
+}
+
+std::vector<Placement> placements_for(const Verifier& verifier, const std::vector<int>& samples,
+                                      QueryChange change) {
+  std::vector<Placement> placements;
+  placements.reserve(2 * samples.size());
+  for (const int sample : samples)
+    placements.push_back(unwarped(sample, verifier.height(), verifier.width));
+  if (change == QueryChange::none) return placements;
+  if (!takes_scans(verifier.preprocessing))
+    throw InputError("only scans can be rotated, flipped or zoomed");
+  const Point centre{(verifier.height() - 1) / 2.0F, (verifier.width - 1) / 2.0F};
+  for (size_t index = 0; index < samples.size(); ++index) {
+    for (auto& row : placements.emplace_back(placements[index]).mesh) {
+      for (Point& node : row) node = source_of(node, change, centre);
+    }
+  }
+  return placements;
+}
+
+}  // namespace
+
+Scorer::Scorer(const Verifier& verifier, Parameters& parameters, const PlanOptions& options,
+               Samples samples, const std::vector<int>& used, QueryChange change)
+    : verifier_(verifier),
+      parameters_(parameters),
+      options_(options),
+      row_of_(std::ranges::max(used) + 1),
+      query_offset_(change == QueryChange::none ? 0 : static_cast<int>(used.size())),
+      encoder_(verifier, parameters, options, samples, placements_for(verifier, used, change)) {
+  for (int row = 0; row < std::ssize(used); ++row) row_of_[used[row]] = row;
+}
+
+void Scorer::encode(const Progress& progress) {
+  encodings_ = encoder_.encode(progress);
+  head_scores_.clear();
+}
+
+RowPair Scorer::rows_of(int reference, int query) const {
+  return {row_of_.at(reference), row_of_.at(query) + query_offset_};
+}
+
+// A dry run of the trial lists its pairs, so that the head can take them in batches.
+void Scorer::run_head_on_new_pairs(Trial& trial, const Progress& progress) {
+  std::vector<RowPair> pairs;
+  fill_distances(trial, [&](int reference, int query) {
+    const RowPair rows = rows_of(reference, query);
+    if (head_scores_.try_emplace(rows).second) pairs.push_back(rows);
+    return 0.0F;
+  });
+  const std::vector<float> scores =
+      run_head(verifier_, parameters_, options_, encodings_, pairs, progress);
+  for (size_t index = 0; index < pairs.size(); ++index) head_scores_[pairs[index]] = scores[index];
+}
+
+void Scorer::fill(Trial& trial, const Progress& progress) {
+  if (verifier_.head != Head::none) run_head_on_new_pairs(trial, progress);
+  fill_distances(trial, [&](int reference, int query) {
+    const RowPair rows = rows_of(reference, query);
+    if (verifier_.head != Head::none) return head_scores_.at(rows);
+    const auto first = encodings_[0].row(rows.first);
+    const auto second = encodings_[0].row(rows.second);
+    return distance_from_powers(
+        verifier_.metric,
+        sum_of_powers<float>(verifier_.metric, first.data(), second.data(), std::ssize(first)));
+  });
+}
+
+}  // namespace paraph
