@@ -148,7 +148,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--device", choices=["cpu", "cuda"], default="cpu")
-    add("--images", type=int, choices=[16, 64, 256], default=256, help="a step (default 256)")
+    add("--images", type=int, choices=[12, 256], default=256, help="a step (default 256)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores")
     add("--compile", action=argparse.BooleanOptionalAction, help="default: only on a GPU")
     add("--time-limit", type=int, default=300, metavar="SECONDS", help="to compile, and to time")

@@ -73,7 +73,7 @@ class ObservedStep {
   TrainingStep& step() { return step_; }
 
   // Forward and backward once, with no update.
-  Observation observe() { return observe(options_.rewrite(step_.loss_graph())); }
+  Observation observe() { return observe(options_.rewrite({step_.loss_graph()}).front()); }
 
   // `loss` is a rewriting of the step's loss graph.
   Observation observe(const Tensor& loss) {
