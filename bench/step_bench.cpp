@@ -3,6 +3,8 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "models/training/random_step.h"
 
 namespace paraph {
@@ -12,8 +14,7 @@ void time_steps(benchmark::State& state, const Network& network, const Backend& 
   const auto images = static_cast<int>(state.range(0));
   const size_t free_before = backend.device.free_bytes();
   RandomStep step(network, backend, images);
-  // A GPU is timed over many steps at once, since the host runs ahead of it in training too.
-  const int steps = backend.device.info().is_cuda ? 50 : 1;
+  int steps = 1;
   const auto run_steps = [&] {
     for (int done = 0; done < steps; ++done) {
       step.prepare();
@@ -21,6 +22,10 @@ void time_steps(benchmark::State& state, const Network& network, const Backend& 
     }
   };
   run_steps();
+  // Short steps are timed many at once, since the host runs ahead of a GPU in training too.
+  constexpr double iteration_seconds = 0.025;
+  steps = static_cast<int>(std::ceil(iteration_seconds / backend.device.seconds(run_steps)));
+  if (backend.device.info().is_cuda) run_steps();  // raises the clocks
   for ([[maybe_unused]] auto iteration : state) {
     state.SetIterationTime(backend.device.seconds(run_steps) / steps);
   }

@@ -1,46 +1,95 @@
-"""The peer benchmark's bookkeeping. Nothing here is timed."""
+"""The peer benchmark's bookkeeping and scheduling. No test depends on how fast anything is."""
 
+import json
+import subprocess
+import sys
 import time
+from itertools import pairwise
+from pathlib import Path
 
-from peer_benchmark import Row, add_ratios, table_of
-from setups import Setup, Timing
-from worker import Worker
+import pytest
+
+import worker
+from results import Results, Row
+from scheduler import Scheduler
+from setups import SETUPS
+from support import BUILDS, ROOT
+
+# Stands in for stages.py. It notes when each stage begins and ends, and misbehaves by name.
+STAND_IN = """
+import json, sys, time
+log, model = open(sys.argv[1], "a", buffering=1), sys.argv[2]
+for line in sys.stdin:
+    stage, setup = [*line.split(), ""][:2]
+    print("begin", stage, file=log)
+    time.sleep(1000 if (model, setup) == ("slow", "autotune") else 0.01)
+    print("end", stage, file=log)
+    if (model, setup) == ("crashing", "eager"):
+        sys.exit(1)
+    answer = {"result": {} if stage == "start" else [1e-3, 1]}
+    print(json.dumps({"error": "no"} if model == "failing" else answer), flush=True)
+"""
 
 
-def timed(engine: str, precision: str, seconds: float) -> Row:
-    row = Row(engine, precision, "some set-up")
-    row.record(Timing(seconds, peak_bytes=1), images=16)
+def timed(engine: str, precision: str, seconds: float, model: str = "one") -> Row:
+    row = Row(model, 16, engine, precision, "some set-up")
+    row.record(seconds, peak_bytes=1)
     return row
 
 
-def test_ratios_are_against_the_fastest_pytorch() -> None:
+@pytest.mark.parametrize(
+    ("device", "ratios"), [("cpu", [4, 0.5, 1, 1, 1, None]), ("cuda", [2, 0.25, 0.5, 1, 1, None])]
+)
+def test_ratios_are_against_the_fastest_pytorch(device: str, ratios: list[float]) -> None:
     rows = [
         timed("Paraph", "bf16", 1),
         timed("PyTorch", "bf16", 8),
         timed("PyTorch", "bf16", 4),
         timed("PyTorch", "fp16", 2),
-        Row("PyTorch", "bf16", "another", error="out of memory"),
+        timed("PyTorch", "bf16", 0.1, model="another"),
+        Row("another", 16, "PyTorch", "bf16", "eager", error="out of memory"),
     ]
-    add_ratios(rows, "cpu")
-    assert [row.ratio for row in rows] == [4, 0.5, 1, 1, None]
-    add_ratios(rows, "cuda")
-    assert [row.ratio for row in rows] == [2, 0.25, 0.5, 1, None]
-    assert table_of(rows).endswith("failed: out of memory")
+    results = Results(device, rows)
+    results.save()
+    assert [row.ratio for row in rows] == ratios
+    assert results.table().endswith("failed: out of memory")
 
 
-def test_a_worker_runs_a_step_and_reports_a_failure() -> None:
-    worker = Worker(Setup("bf16"), "cpu", images=2)
-    deadline = time.monotonic() + 300
-    try:
-        worker.begin("compile_step")
-        assert "torch" in worker.call("describe", deadline)
-        assert worker.call("no_such_stage", deadline) is None
-        assert "no_such_stage" in str(worker.error)
-    finally:
-        worker.stop()
+def schedule(folder: Path, models: list[str], seconds: float) -> list[Row]:
+    rows = [Row(model, 2, "PyTorch", "bf16", setup) for model in models for setup in SETUPS]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(worker, "PROGRAM", [sys.executable, "-c", STAND_IN, str(folder / "log")])
+        Scheduler(Results("cuda", rows), rows, jobs=3).run(time.monotonic() + seconds)
+    return rows
 
 
-def test_a_worker_is_stopped_at_its_deadline() -> None:
-    worker = Worker(Setup("f32"), "cpu", images=2)
-    assert worker.call("measure", deadline=0) is None
-    assert worker.error == "ran out of time in measure"
+def test_nothing_else_runs_while_a_worker_is_timed(folder: Path) -> None:
+    rows = schedule(folder, ["one", "two", "three"], seconds=300)
+    assert all(row.seconds for row in rows)
+    events = (folder / "log").read_text().splitlines()
+    after_begin = [second for first, second in pairwise(events) if first == "begin measure"]
+    assert after_begin == ["end measure"] * len(rows)
+
+
+def test_a_failure_costs_no_other_setup(folder: Path) -> None:
+    rows = schedule(folder, ["crashing", "failing"], seconds=300)
+    errors = {(row.model, row.setup): row.error for row in rows if not row.seconds}
+    assert errors.pop(("crashing", "eager")) == "crashed in prepare"
+    assert errors == {("failing", setup): "no" for setup in SETUPS}
+
+
+def test_the_deadline_ends_the_run(folder: Path) -> None:
+    rows = schedule(folder, ["slow"], seconds=1)
+    assert rows[-1].figures().startswith("unfinished")
+
+
+def test_a_whole_run(folder: Path) -> None:
+    command = [sys.executable, ROOT / "tools/twins/peer_benchmark.py", "--model", "osvnet"]
+    command += ["--precision", "bf16", "--setup", "fused", "eager", "--threads", "1"]
+    command += ["--step-bench", BUILDS["cpu"] / "step_bench"]
+    command += ["--json", folder / "json", "--table", folder / "table"]
+    table = subprocess.check_output(list(map(str, command)), text=True)
+    assert table == (folder / "table").read_text()
+    ours, theirs = json.loads((folder / "json").read_text())["results"]
+    assert (ours["engine"], ours["images"], theirs["ratio"]) == ("Paraph", 72, 1)
+    assert ours["ratio"] == theirs["seconds"] / ours["seconds"]

@@ -1,195 +1,155 @@
 #!/usr/bin/env python3
-"""Times a training step of twin-cnn in Paraph and in PyTorch, in one run on one device.
+"""Times a training step of each network in Paraph and in PyTorch, in one run on one device.
 
 A ratio is the time of PyTorch's fastest set-up over that row's time. On a CPU each precision is
-compared with itself; on a GPU, PyTorch gets the better of bf16 and fp16. Exits with 1 if a set-up
-failed, since the fastest may then be missing. TORCHINDUCTOR_CACHE_DIR keeps compiled kernels.
+compared with itself; on a GPU, PyTorch gets the best of its precisions. Exits with 1 if a set-up
+failed or did not finish, since the fastest may then be missing.
 """
 
 import argparse
 import json
 import os
 import re
+import signal
 import statistics
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from setups import REPETITIONS, Setup, Timing, setups_for
-from worker import Worker
+from results import START, Results, Row, report_progress
+from scheduler import Scheduler
+from setups import DEFAULT_PRECISIONS, DEFAULT_SETUPS, PARAPH_SETUPS, REPETITIONS, SETUPS
 
-# Without these, PyTorch loses half its speed on a CPU to page faults.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "17000000000"}
-START = time.monotonic()
-
-
-@dataclass
-class Row:
-    engine: str
-    precision: str
-    setup: str
-    error: str | None = None
-    seconds: float | None = None
-    images_per_second: float | None = None
-    peak_bytes: int | None = None
-    ratio: float | None = None
-
-    def record(self, timing: Timing, images: int) -> None:
-        self.seconds = timing.seconds
-        self.images_per_second = images / timing.seconds
-        self.peak_bytes = timing.peak_bytes
+CORES = len(os.sched_getaffinity(0))
+GPU_MIB_PER_JOB = 4500
 
 
-def report_progress(text: str) -> None:
-    print(f"[{time.monotonic() - START:4.0f} s] {text}", file=sys.stderr, flush=True)
+def usual_images(step_bench: Path) -> dict[str, int]:
+    """Each network's `profile_images`, which is the last size that step_bench lists for it."""
+    names = subprocess.check_output([step_bench, "--benchmark_list_tests"], text=True)
+    return {model: int(images) for model, images in re.findall(r"cpu/f32/([^/]+)/(\d+)/", names)}
 
 
-def time_paraph(options: argparse.Namespace, precision: str, fused: bool) -> Row:
-    row = Row("Paraph", precision, "fused" if fused else "unfused")
-    name = f"{options.device}/{precision}/{'' if fused else 'unfused/'}twin-cnn/{options.images}/"
-    report_progress(f"timing Paraph {precision} {row.setup}")
-    command = ["timeout", str(options.time_limit), str(options.step_bench)]
+def time_paraph(row: Row, options: argparse.Namespace, deadline: float) -> None:
+    if (left := deadline - time.monotonic()) <= 0:
+        return
+    fusion = "unfused/" if row.setup == "unfused" else ""
+    name = f"{options.device}/{row.precision}/{fusion}{row.model}/{row.images}/"
+    command = ["timeout", f"{max(left, 0.1):.1f}", str(options.step_bench)]
     command += [f"--benchmark_filter=^{name}", f"--benchmark_repetitions={REPETITIONS}"]
     command += ["--benchmark_format=json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        row.error = f"step_bench ended with status {os.waitstatus_to_exitcode(status)}"
+    if (status := os.waitstatus_to_exitcode(status)) == 124:
+        row.unfinished = "in measure"
+    elif status != 0:
+        row.fail(f"step_bench ended with status {status}")
     elif not output:
-        row.error = f"step_bench has no benchmark {name}"
+        row.fail(f"step_bench has no benchmark {name}")
     else:
         runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
         speed = statistics.median(run["images_per_second"] for run in runs)
         peak = runs[-1]["device_bytes"] if options.device == "cuda" else usage.ru_maxrss * 1024
-        row.record(Timing(options.images / speed, int(peak)), options.images)
-    return row
+        row.record(row.images / speed, int(peak))
+    report_progress(f"Paraph {row.model} {row.precision} {row.setup}: {row.figures().strip()}")
 
 
-def prepare_on_gpu(workers: list[Worker], deadline: float) -> None:
-    """Compiles side by side. One worker a precision autotunes, and the others reuse its cache."""
-    tuners: dict[str, Worker] = {}
-    followers = []
-    for worker in workers:
-        worker.call("search_convolutions", deadline)
-        worker.begin("compile_update")
-        setup = worker.setup
-        if setup.is_autotuned and tuners.setdefault(setup.precision, worker) is not worker:
-            followers.append(worker)
-        else:
-            worker.begin("compile_step")
-    report_progress("cuDNN has chosen its algorithms")
-    for precision, tuner in tuners.items():
-        tuner.finish(deadline)
-        report_progress(f"autotuning {precision}: {tuner.error or 'done'}")
-        for worker in followers:
-            if worker.setup.precision == precision:
-                worker.begin("compile_step")
-    for worker in workers:
-        worker.finish(deadline)
+def jobs_that_fit(device: str) -> int:
+    if device == "cpu":
+        return 1
+    query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
+    free_mib = int(subprocess.check_output(query, text=True).split()[0])
+    return max(1, min(CORES, free_mib // GPU_MIB_PER_JOB))
 
 
-def time_pytorch(
-    options: argparse.Namespace, setups: list[Setup], about: dict[str, str]
-) -> list[Row]:
-    """Starts all of `setups` together, and times them one at a time while the others sleep."""
-    rows = []
-    with ExitStack() as stack:
-        workers = []
-        for setup in setups:
-            workers.append(Worker(setup, options.device, options.images))
-            stack.callback(workers[-1].stop)
-        if options.device == "cuda":
-            prepare_on_gpu(workers, time.monotonic() + options.time_limit)
-        for worker in workers:
-            row = Row("PyTorch", worker.setup.precision, worker.setup.name)
-            report_progress(f"timing PyTorch {row.precision} {row.setup}")
-            deadline = time.monotonic() + options.time_limit
-            about.update(worker.call("describe", deadline) or {})
-            if timing := worker.call("measure", deadline):
-                row.record(timing, options.images)
-            row.error = worker.error
-            rows.append(row)
-            worker.stop()
-    return rows
-
-
-def add_ratios(rows: list[Row], device: str) -> None:
-    for row in rows:
-        rivals = [
-            rival.seconds
-            for rival in rows
-            if rival.engine == "PyTorch" and rival.seconds
-            if device == "cuda" or rival.precision == row.precision
+def rows_for(options: argparse.Namespace) -> list[Row]:
+    """In the order of urgency. Paraph has no fp16, and its bf16 stands for it."""
+    ours = dict.fromkeys("bf16" if one == "fp16" else one for one in options.precision)
+    return [
+        Row(model, images, engine, precision, setup)
+        for engine, precisions, setups in [
+            ("Paraph", list(ours), PARAPH_SETUPS),
+            ("PyTorch", list(dict.fromkeys(options.precision)), list(SETUPS)),
         ]
-        if rivals and row.seconds:
-            row.ratio = min(rivals) / row.seconds
-
-
-def table_of(rows: list[Row]) -> str:
-    width = max(len(row.setup) for row in rows)
-    lines = [f"{'':14}{'set-up':{width}}  ms a step   images/s  peak MB  ratio"]
-    for row in rows:
-        line = f"{row.engine:8}{row.precision:6}{row.setup:{width}}  "
-        if row.seconds and row.peak_bytes is not None:
-            line += f"{row.seconds * 1e3:9.3f}{row.images_per_second:11.0f}"
-            line += f"{row.peak_bytes / 1e6:9.0f}" + (f"{row.ratio:7.2f}" if row.ratio else "")
-        else:
-            line += f"failed: {row.error}"
-        lines.append(line)
-    return "\n".join(lines)
+        for precision in precisions
+        for model, images in options.images_of.items()
+        for setup in setups
+        if setup in options.setup
+    ]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--device", choices=["cpu", "cuda"], default="cpu")
-    add("--images", type=int, choices=[12, 256], default=256, help="a step (default 256)")
-    add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores")
-    add("--compile", action=argparse.BooleanOptionalAction, help="default: only on a GPU")
-    add("--time-limit", type=int, default=300, metavar="SECONDS", help="to compile, and to time")
-    add("--json", type=Path, metavar="FILE", help="also write the results there")
+    add("--model", nargs="+", default=["twin-cnn"], metavar="NAME", help="the first go first")
+    add("--precision", nargs="+", choices=["bf16", "fp16", "f32"])
+    add(
+        "--setup",
+        nargs="+",
+        choices=[*PARAPH_SETUPS, *SETUPS],
+        help="on a CPU, none compiles by default",
+    )
+    add("--images", type=int, choices=[12], help="a small step instead of each network's own")
+    add("--threads", type=int, default=CORES, help="default: all cores")
+    add("--jobs", type=int, help="processes at once; default: what cores and GPU memory allow")
+    add("--deadline", type=int, default=1800, metavar="SECONDS", help="for the whole run")
+    add("--cache", type=Path, metavar="FOLDER", help="keeps compiled kernels for the next run")
+    add("--json", type=Path, metavar="FILE", help="rewritten after each result")
+    add("--table", type=Path, metavar="FILE", help="likewise")
     root = Path(__file__).resolve().parents[2]
     add("--step-bench", type=Path, default=root / "build/release/step_bench", metavar="FILE")
     options = parser.parse_args()
     options.step_bench = options.step_bench.absolute()
+    options.precision = options.precision or DEFAULT_PRECISIONS[options.device]
+    options.setup = options.setup or DEFAULT_SETUPS[options.device]
     if not options.step_bench.is_file():
         parser.error(f"{options.step_bench}: not found; build it, or name it with --step-bench")
-    if min(options.threads, options.time_limit) < 1:
-        parser.error("--threads and --time-limit must be at least 1")
-    if options.json and not options.json.parent.is_dir():
-        parser.error(f"{options.json}: its folder does not exist")
-    if options.compile is None:
-        options.compile = options.device == "cuda"
+    if min(options.threads, options.deadline, 1 if options.jobs is None else options.jobs) < 1:
+        parser.error("--threads, --jobs and --deadline must be at least 1")
+    for file in (options.json, options.table):
+        if file and not file.parent.is_dir():
+            parser.error(f"{file}: its folder does not exist")
+    for name in options.setup:
+        if options.device == "cpu" and name in SETUPS and SETUPS[name].whole_step_graph:
+            parser.error(f"--setup {name}: needs --device cuda")
+    usual = usual_images(options.step_bench)
+    for model in options.model:
+        if model not in usual:
+            parser.error(f"no network '{model}'; there are: {', '.join(usual)}")
+    options.images_of = {model: options.images or usual[model] for model in options.model}
     return options
 
 
 def main() -> int:
     options = parse_options()
-    on_gpu = options.device == "cuda"
+    deadline = START + options.deadline
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the workers end too
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(options.threads)
-    precisions = ["bf16"] if on_gpu else ["bf16", "f32"]
-    rows = [time_paraph(options, one, fused) for one in precisions for fused in (True, False)]
+    if options.cache:
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(options.cache.absolute())
 
-    os.environ.update(KEEP_FREED_MEMORY)
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    about = {"device": options.device, "cpu": cpu[1] if cpu else "unknown"}
-    setups = setups_for(options.device, ["bf16", "fp16"] if on_gpu else precisions, options.compile)
-    for together in [setups] if on_gpu else [[setup] for setup in setups]:
-        rows += time_pytorch(options, together, about)
-
-    add_ratios(rows, options.device)
-    rows.sort(key=lambda row: ("" if on_gpu else row.precision, row.seconds or float("inf")))
-    print(f"twin-cnn, {options.images} images a step;", ", ".join(map(" ".join, about.items())))
-    print(table_of(rows))
-    if options.json:
-        results = {"images_per_step": options.images, "results": [asdict(row) for row in rows]}
-        options.json.write_text(json.dumps({**about, **results}, indent=2) + "\n")
-    return 1 if any(row.error for row in rows) else 0
+    about = {"cpu": cpu[1] if cpu else "unknown"}
+    results = Results(options.device, rows_for(options), about, options.json, options.table)
+    try:
+        for row in results.rows:
+            if row.engine == "Paraph":
+                time_paraph(row, options, deadline)
+                results.save()
+        jobs = options.jobs or jobs_that_fit(options.device)
+        os.environ.setdefault(
+            "TORCHINDUCTOR_COMPILE_THREADS", str(min(CORES, 4 * CORES // jobs + 1))
+        )
+        theirs = [row for row in results.rows if row.engine == "PyTorch"]
+        Scheduler(results, theirs, jobs).run(deadline)
+    finally:
+        results.save()
+        print(results.table())
+    return 0 if all(row.seconds for row in results.rows) else 1
 
 
 if __name__ == "__main__":

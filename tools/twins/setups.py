@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-# As in bench/step_bench.cpp: a repetition is five iterations, of 50 steps on a GPU and 1 on a CPU.
-STEPS_PER_REPETITION = {"cuda": 250, "cpu": 5}
+# As in bench/step_bench.cpp: a repetition is five iterations, each of as many steps as fill this.
+ITERATION_SECONDS = 0.025
+ITERATIONS = 5
 REPETITIONS = 3
 
 
@@ -11,46 +12,27 @@ REPETITIONS = 3
 class Setup:
     """All are channels-last, and use autocast over f32 weights unless the precision is f32."""
 
-    precision: str
     compile_mode: str | None = None
     whole_step_graph: bool = False
-    compiled_optimizer: bool = False
-
-    @property
-    def is_autotuned(self) -> bool:
-        return self.compile_mode == "max-autotune"
-
-    @property
-    def name(self) -> str:
-        parts = [f"compile {self.compile_mode}" if self.compile_mode else "eager"]
-        parts.append("compiled Adam" if self.compiled_optimizer else "fused Adam")
-        if self.whole_step_graph:
-            parts.append("one CUDA graph")
-        return ", ".join(parts)
+    compiled_optimizer: bool = False  # otherwise Adam is fused
 
 
-@dataclass(frozen=True)
-class Timing:
-    seconds: float  # of one step: the median over the repetitions
-    peak_bytes: int  # on a CPU the process's resident size, on a GPU what the step holds there
+SETUPS = {
+    "eager": Setup(),
+    "eager-graph": Setup(whole_step_graph=True),
+    "compile": Setup("default"),
+    "compile-graph": Setup("default", whole_step_graph=True),
+    "autotune-graph": Setup("max-autotune-no-cudagraphs", whole_step_graph=True),
+    "autotune-graph-adam": Setup("max-autotune-no-cudagraphs", True, compiled_optimizer=True),
+    "autotune": Setup("max-autotune"),  # with Inductor's own graphs, which cannot nest in ours
+}
+PARAPH_SETUPS = ["fused", "unfused"]
+DEFAULT_SETUPS = {
+    "cpu": [*PARAPH_SETUPS, "eager"],
+    "cuda": [*PARAPH_SETUPS, *(name for name in SETUPS if name != "compile")],
+}
+DEFAULT_PRECISIONS = {"cpu": ["bf16", "f32"], "cuda": ["bf16", "fp16"]}
 
 
-def setups_for(device: str, precisions: list[str], with_compile: bool) -> list[Setup]:
-    """Those that take longest to compile come first."""
-    if device == "cpu":
-        ways = [("default", False, False), (None, False, False)]
-    else:
-        ways = [
-            ("max-autotune", True, False),
-            ("max-autotune", True, True),
-            ("max-autotune", False, False),
-            ("default", True, False),
-            (None, True, False),
-            (None, False, False),
-        ]
-    return [
-        Setup(precision, mode, whole_step_graph, compiled_optimizer)
-        for mode, whole_step_graph, compiled_optimizer in ways
-        for precision in precisions
-        if with_compile or mode is None
-    ]
+def is_autotuned(name: str) -> bool:
+    return "autotune" in (SETUPS[name].compile_mode or "")

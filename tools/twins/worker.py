@@ -1,66 +1,96 @@
-"""One set-up in a process of its own, so that a crash or a hang costs no other."""
+"""PyTorch in a process of its own, so that a crash or a hang costs no other set-up."""
 
-import multiprocessing
+import json
 import os
+import signal
+import subprocess
 import sys
 import time
-import traceback
-from multiprocessing.connection import Connection, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from setups import Setup
+from results import Row
+from setups import SETUPS, is_autotuned
+
+# Without these, PyTorch loses half its speed on a CPU to page faults.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "17000000000"}
+PROGRAM = [sys.executable, str(Path(__file__).with_name("stages.py"))]
 
 
-def _serve(pipe: Connection, setup: Setup, device: str, images: int) -> None:
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the results
-    try:
-        from twin_step import TwinStep  # takes seconds, which the parent need not spend
+@dataclass(frozen=True)
+class Stage:
+    """A method of stages.Stages, for one row or for all of a worker's."""
 
-        step = TwinStep(setup, device, images)
-        while True:
-            pipe.send((getattr(step, pipe.recv())(), None))
-    except Exception as error:
-        traceback.print_exc()
-        pipe.send((None, " ".join(f"{type(error).__name__}: {error}".split())[:200]))
+    name: str
+    row: Row | None = None
+
+    @property
+    def takes_turn(self) -> bool:
+        """Whether it keeps the device busy, so that only one such stage may run at a time."""
+        if self.name == "prepare" and self.row:
+            return SETUPS[self.row.setup].compile_mode is None
+        return self.name != "start"
+
+    def is_disturbed_by(self, other: "Stage") -> bool:
+        if self.name == "search":
+            return bool(other.name == "prepare" and other.row and is_autotuned(other.row.setup))
+        return self.name == "measure"
 
 
 class Worker:
-    """Calls a TwinStep's methods by name. After a failure it does nothing, and `error` says why."""
+    """Takes rows of one network and precision through their stages."""
 
-    def __init__(self, setup: Setup, device: str, images: int) -> None:
-        self.setup = setup
-        self.error: str | None = None
-        self._pending: list[str] = []
-        context = multiprocessing.get_context("spawn")
-        self._pipe, self._far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(self._far_end, setup, device, images))
-        self._process.start()
+    def __init__(self, rows: list[Row], device: str) -> None:
+        first = rows[0]
+        self.rows = rows
+        self.stages = [Stage("start"), *([Stage("search")] if device == "cuda" else [])]
+        self.stages += [Stage(name, row) for row in rows for name in ("prepare", "measure")]
+        self.busy_since: float | None = None
+        self._is_paused = False
+        self._process = subprocess.Popen(
+            [*PROGRAM, first.model, first.precision, device, str(first.images)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            env=os.environ | (KEEP_FREED_MEMORY if device == "cpu" else {}),
+            preexec_fn=os.setpgrp,  # so that a signal reaches its compilers too
+        )
 
-    def begin(self, stage: str) -> None:
-        if self.error is None:
-            self._pending.append(stage)
-            self._pipe.send(stage)
+    @property
+    def stage(self) -> Stage:
+        return self.stages[0]
 
-    def finish(self, deadline: float) -> Any:
-        """Waits, until time.monotonic() is `deadline`, for all that was begun. The last result."""
-        result = None
-        while self._pending and self.error is None:
-            stage = self._pending.pop(0)
-            left = max(0, deadline - time.monotonic())
-            ended = wait([self._pipe, self._process.sentinel], left)
-            if self._pipe.poll():
-                result, self.error = self._pipe.recv()
-            else:
-                self.error = f"{'crashed' if ended else 'ran out of time'} in {stage}"
-        if self.error is None:
-            return result
-        self.stop()
-        return None
+    def fileno(self) -> int:
+        """Readable once the stage has ended."""
+        assert self._process.stdout
+        return self._process.stdout.fileno()
 
-    def call(self, stage: str, deadline: float) -> Any:
-        self.begin(stage)
-        return self.finish(deadline)
+    def begin(self) -> None:
+        assert self._process.stdin
+        self.busy_since = time.monotonic()
+        line = f"{self.stage.name} {self.stage.row.setup if self.stage.row else ''}\n"
+        with suppress(BrokenPipeError):  # `answer` reports it
+            self._process.stdin.write(line.encode())
 
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
+    def answer(self) -> dict[str, Any]:
+        """Holds a "result" or an "error"."""
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        return json.loads(line) if line else {"error": f"crashed in {self.stage.name}"}
+
+    def pause(self, is_paused: bool) -> None:
+        if is_paused != self._is_paused:
+            self._signal(signal.SIGSTOP if is_paused else signal.SIGCONT)
+        self._is_paused = is_paused
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    def wait(self) -> None:
+        self._process.wait()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, number)

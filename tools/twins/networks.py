@@ -1,0 +1,16 @@
+"""The twin of each network, by Paraph's name for it."""
+
+from idn import Idn, IdnEsa, IdnOriginal, IdnSe
+from towers import OsvNet, SigNet, Tssn, TwinCnn
+from twin import Twin
+
+TWINS: dict[str, type[Twin]] = {
+    "twin-cnn": TwinCnn,
+    "osvnet": OsvNet,
+    "tssn": Tssn,
+    "signet": SigNet,
+    "idn-original": IdnOriginal,
+    "idn-se": IdnSe,
+    "idn-esa": IdnEsa,
+    "idn": Idn,
+}
