@@ -33,7 +33,7 @@ void print_table(const json& model) {
              text_of(model["input"]), model["parameters"].get<int64_t>());
   for (const json& layer : model["layers"]) {
     const std::vector<std::string> ops = layer["ops"];
-    fmt::print("  {:<24}{:<28}{:<12}{:>10}\n", text(layer["name"]),
+    fmt::print("  {:<28}{:<28}{:<12}{:>10}\n", text(layer["name"]),
                fmt::to_string(fmt::join(ops, ", ")), text_of(layer["output"]),
                layer["parameters"].get<int64_t>());
   }

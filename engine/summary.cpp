@@ -9,7 +9,11 @@ namespace paraph {
 std::vector<LayerSummary> summarize(const Tensors& outputs, const Parameters& parameters) {
   std::vector<LayerSummary> layers;
   std::map<const void*, size_t> layer_of;
-  for (const Tensor& result : op_results(outputs)) {
+  // Branches are listed in the order that the network called them.
+  Tensors results = op_results(outputs);
+  std::ranges::stable_sort(results, {},
+                           [](const Tensor& result) { return result.storage().producer->number; });
+  for (const Tensor& result : results) {
     const Origin& origin = *result.origin();
     size_t index = std::ranges::find(layers, origin.layer, &LayerSummary::name) - layers.begin();
     if (origin.layer.empty()) {

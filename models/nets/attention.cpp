@@ -24,15 +24,13 @@ int channels_of(const Tensor& x) { return x.shape()[3]; }
 }  // namespace
 
 Tensor squeeze_excite(Layers& layers, const std::string& name, const Tensor& x) {
-  const LayerScope scope(name);
-  Tensor gate = global_average(x);
+  Tensor gate = named(name + ".squeeze", global_average, x);
   gate = relu(layers.dense(name + ".reduce", gate, channels_of(x) / reduction));
   gate = sigmoid(layers.dense(name + ".expand", gate, channels_of(x)));
-  return scale_channels(x, gate);
+  return named(name + ".scale", scale_channels, x, gate);
 }
 
 Tensor spatial_mask(Layers& layers, const std::string& name, const Tensor& x) {
-  const LayerScope scope(name);
   const int few = channels_of(x) / reduction;
   const Tensor reduced = layers.conv(name + ".reduce", x, few, pointwise);
 
@@ -43,20 +41,22 @@ Tensor spatial_mask(Layers& layers, const std::string& name, const Tensor& x) {
   view = relu(layers.conv(name + ".conv1", view, few, padded));
   view = relu(layers.conv(name + ".conv2", view, few, padded));
   view = layers.conv(name + ".conv3", view, few, padded);
-  view = upsample(view, height_of(x), width_of(x), Upsampling::bilinear);
+  view = named(name + ".upsample", upsample, view, height_of(x), width_of(x), Upsampling::bilinear);
 
-  view = add(view, layers.conv(name + ".skip", reduced, few, pointwise));
+  view = named(name + ".sum", add, view, layers.conv(name + ".skip", reduced, few, pointwise));
   return sigmoid(layers.conv(name + ".expand", view, channels_of(x), pointwise));
 }
 
 Tensor guided_attention(Layers& layers, const std::string& name, const Tensor& x,
                         const Tensor& guide) {
-  const LayerScope scope(name);
-  Tensor mask = upsample(guide, height_of(x), width_of(x), Upsampling::nearest);
+  Tensor mask =
+      named(name + ".upsample", upsample, guide, height_of(x), width_of(x), Upsampling::nearest);
   mask = sigmoid(layers.conv(name + ".mask", mask, channels_of(x), padded));
-  const Tensor masked = attend(x, mask);
-  return scale_channels(
-      masked, sigmoid(layers.dense(name + ".gate", global_average(masked), channels_of(x))));
+  const Tensor masked = named(name + ".attend", attend, x, mask);
+
+  Tensor gate = named(name + ".squeeze", global_average, masked);
+  gate = sigmoid(layers.dense(name + ".gate", gate, channels_of(x)));
+  return named(name + ".scale", scale_channels, masked, gate);
 }
 
 }  // namespace paraph

@@ -31,7 +31,7 @@ Tensor block(Layers& layers, const std::string& name, Tensor x, int channels,
 }
 
 Tensors encode(Layers& layers, Tensor plain, Attention with) {
-  Tensor inverse = invert(plain);
+  Tensor inverse = named("invert", invert, plain);
   int number = 0;
   for (const int channels : {32, 64, 96, 128}) {  // to 57x110, 28x55, 14x27 and 7x13
     const std::string stage = "stage" + std::to_string(++number);
@@ -42,17 +42,18 @@ Tensors encode(Layers& layers, Tensor plain, Attention with) {
       plain = squeeze_excite(layers, stage + ".se", plain);
     }
     if (with.esa) {
-      const LayerScope scope(stage + ".esa");
-      plain = attend(plain, spatial_mask(layers, stage + ".esa", inverse));
+      const Tensor mask = spatial_mask(layers, stage + ".esa", inverse);
+      plain = named(stage + ".attend", attend, plain, mask);
     }
   }
   return {plain, inverse};
 }
 
 Tensor head(Layers& layers, const std::string& name, const Tensor& reference, const Tensor& query) {
-  const LayerScope scope(name);
-  const Tensor merged = block(layers, name, concat(reference, query), 256);  // 3x6x256
-  return layers.dense(name + ".dense", global_average(merged), 1);
+  Tensor x = named(name + ".concat", concat, reference, query);  // 7x13x256
+  x = block(layers, name, x, 256);                               // 3x6x256
+  x = named(name + ".average", global_average, x);
+  return layers.dense(name + ".dense", x, 1);
 }
 
 Tensors compare(Layers& layers, const Tensors& reference, const Tensors& query) {
