@@ -5,6 +5,7 @@
 #include "engine/ops/attend.h"
 #include "engine/ops/conv_bias_relu.h"
 #include "engine/ops/conv_block.h"
+#include "engine/ops/norm_block.h"
 #include "engine/ops/squeeze_excite.h"
 #include "engine/ops/upsample.h"
 
@@ -22,6 +23,15 @@ class Chain {
     return dynamic_cast<const Kind&>(*links_[link]->op);
   }
 
+  // The first op of this kind, if the chain has one.
+  template <class Kind>
+  std::optional<Kind> find() const {
+    for (const Origin* link : links_) {
+      if (const auto* op = dynamic_cast<const Kind*>(link->op.get())) return *op;
+    }
+    return std::nullopt;
+  }
+
   // Whether the last op also reads what the first one does.
   bool is_loop() const {
     return links_.front()->inputs.front().identity() == links_.back()->inputs.back().identity();
@@ -33,10 +43,22 @@ class Chain {
 
 // A fused op takes the chain's first input, then every link's other inputs in order.
 struct Pattern {
-  std::vector<std::string_view> ops;
+  std::vector<std::string_view> ops;  // one that ends in "?" may be missing
   std::shared_ptr<const Op> (*replacement)(const Chain&);
   bool needs_loop = false;
 };
+
+std::shared_ptr<const Op> conv_block(const Chain& chain) {
+  const std::optional<Lrn> lrn = chain.find<Lrn>();
+  return std::make_shared<ConvBlock>(chain.op<Conv>(0), lrn, chain.op<MaxPool>(lrn ? 4 : 3),
+                                     chain.find<RandomDrop>());
+}
+
+template <class Pool>
+std::shared_ptr<const Op> norm_block(const Chain& chain) {
+  return std::make_shared<NormBlock<Pool>>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
+                                           chain.op<Pool>(4));
+}
 
 // The first that matches wins, so longer chains stand first.
 const std::vector<Pattern> patterns{
@@ -46,15 +68,10 @@ const std::vector<Pattern> patterns{
        return std::make_shared<SqueezeExcite>();
      },
      .needs_loop = true},
-    {{"conv", "bias", "relu", "batch_norm", "max_pool"},
-     [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<ConvBlock>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
-                                          chain.op<MaxPool>(4));
-     }},
-    {{"conv", "bias", "relu", "max_pool"},
-     [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<ConvBlock>(chain.op<Conv>(0), std::nullopt, chain.op<MaxPool>(3));
-     }},
+    {{"conv", "bias", "relu", "batch_norm", "max_pool"}, norm_block<MaxPool>},
+    {{"conv", "bias", "relu", "batch_norm", "average_pool"}, norm_block<AveragePool>},
+    {{"conv", "bias", "relu", "lrn", "max_pool", "dropout?"}, conv_block},
+    {{"conv", "bias", "relu", "max_pool"}, conv_block},
     {{"conv", "bias", "relu"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
        return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::both);
@@ -104,7 +121,10 @@ class Rewriter {
     const Tensor* tensor = &last;
     for (auto name = pattern.ops.rbegin(); name != pattern.ops.rend(); ++name) {
       const Origin* origin = tensor->origin();
-      if (origin == nullptr || origin->op->name() != *name) return std::nullopt;
+      if (origin == nullptr || origin->op->name() != name->substr(0, name->find('?'))) {
+        if (name->ends_with('?')) continue;
+        return std::nullopt;
+      }
       if (tensor != &last && readers_[tensor->identity()] > 1) return std::nullopt;
       chain.prepend(origin);
       tensor = &origin->inputs.front();

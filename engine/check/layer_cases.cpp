@@ -48,6 +48,10 @@ Tensor normalized(CaseInputs& inputs, const Tensor& x) {
                     true);
 }
 
+Tensor dropped(CaseInputs& inputs, const Tensor& x) {
+  return dropout(x, 0.3, inputs.structs<RandomCounter>({{11, 3}}), 1);
+}
+
 // Every pair of six rows, some inside their margin and some outside.
 Tensor all_pairs(CaseInputs& inputs) {
   std::vector<Pair> pairs;
@@ -76,6 +80,7 @@ auto pair_loss_case(PairLossSettings settings) {
 }
 
 constexpr PoolWindow overlapping{3, 3, 2, 2};
+constexpr PoolWindow halving{2, 2, 2, 2};
 // With the usual alpha, a mistake among the neighbours would be too small to see.
 constexpr LrnSettings strong_lrn{.alpha = 8};
 
@@ -166,9 +171,17 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) { return biased(inputs, convolved(inputs, square_window(1), 3)); }},
       {"conv_block", "pool",
        [](CaseInputs& inputs) { return max_pool(activated(inputs), overlapping); }},
-      {"conv_block", "norm and pool",
+      {"conv_block", "pool and dropout",
        [](CaseInputs& inputs) {
-         return max_pool(normalized(inputs, activated(inputs)), overlapping);
+         return dropped(inputs, max_pool(activated(inputs), overlapping));
+       }},
+      {"conv_block", "LRN and pool",
+       [](CaseInputs& inputs) {
+         return max_pool(lrn(activated(inputs), strong_lrn), {1, 2, 1, 2});
+       }},
+      {"conv_block", "LRN, pool and dropout",
+       [](CaseInputs& inputs) {
+         return dropped(inputs, max_pool(lrn(activated(inputs), strong_lrn), overlapping));
        }},
       {"dense", "flattening images",
        [](CaseInputs& inputs) {
@@ -177,8 +190,7 @@ const std::vector<LayerCase>& layer_cases() {
        }},
       {"dropout", "rate 0.3",
        [](CaseInputs& inputs) {
-         const Tensor x = inputs.variable("x", {5, 7});
-         return dropout(x, 0.3, inputs.structs<RandomCounter>({{11, 3}}), 1);
+         return dropped(inputs, inputs.variable("x", {5, 7}));
        }},
       {"gather", "repeats, a row left out and padding",
        [](CaseInputs& inputs) {
@@ -205,6 +217,18 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          return max_pool(inputs.variable("x", {2, 1, 7, 3}), {1, 2, 1, 2});
        }},
+      {"norm_block", "max pool",
+       [](CaseInputs& inputs) {
+         return max_pool(normalized(inputs, activated(inputs)), overlapping);
+       }},
+      {"norm_block", "max pool and dropout",
+       [](CaseInputs& inputs) {
+         return dropped(inputs, max_pool(normalized(inputs, activated(inputs)), overlapping));
+       }},
+      {"norm_block", "average pool and dropout",
+       [](CaseInputs& inputs) {
+         return dropped(inputs, average_pool(normalized(inputs, activated(inputs)), halving));
+       }},
       {"sigmoid", "rows",
        [](CaseInputs& inputs) {
          return sigmoid(inputs.variable("x", {4, 5}, -4, 4));
@@ -223,6 +247,12 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          const Tensor x = inputs.variable("x", {3, 2, 2, 6});
          return scale_channels(x, excitation(inputs, inputs.variable("other", x.shape())));
+       }},
+      {"stem", "with dropout",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 6, 8, 1});
+         const Tensor y = conv(x, inputs.variable("weight", {4, 3, 3, 1}), square_window(3));
+         return dropped(inputs, average_pool(normalized(inputs, relu(biased(inputs, y))), halving));
        }},
       {"unit_length", "rows",
        [](CaseInputs& inputs) {

@@ -30,7 +30,7 @@ class BatchNorm final : public Op {
 
   Traced forward(const Tensors& inputs) const override {
     const Tensor& x = inputs[0];
-    const NormWeights weights = weights_in(inputs, x);
+    const NormWeights weights = weights_in(inputs, 1, x);
     KernelCall call(x.device(), BatchNormStatistics{x.dtype(), columns_of(x)});
     call.reads(call->x, x);
     const Moments used = moments(call, call->moments, weights);
@@ -50,11 +50,11 @@ class BatchNorm final : public Op {
 
   // The rest are the pieces above, which a fused op arranges differently.
 
-  // The last four inputs.
-  static NormWeights weights_in(const Tensors& inputs, const Tensor& x) {
-    const auto last = std::span(inputs).last<4>();
-    for (const Tensor& tensor : last) per_channel(tensor, x, "a batch norm's weight");
-    return {last[0], last[1], last[2], last[3]};
+  // Four inputs, from the one at `first`.
+  static NormWeights weights_in(const Tensors& inputs, int first, const Tensor& x) {
+    const auto four = std::span(inputs).subspan(first, 4);
+    for (const Tensor& tensor : four) per_channel(tensor, x, "a batch norm's weight");
+    return {four[0], four[1], four[2], four[3]};
   }
 
   // In training `call` takes the batch's statistics. In inference they are the running ones.

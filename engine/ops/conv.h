@@ -11,6 +11,7 @@ class Conv final : public Op {
   explicit Conv(ConvWindow window) : window_(window) {}
 
   std::string_view name() const override { return "conv"; }
+  ConvWindow window() const { return window_; }
 
   Traced forward(const Tensors& inputs) const override { return {convolve(inputs[0], inputs[1])}; }
 

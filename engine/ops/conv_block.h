@@ -2,63 +2,72 @@
 
 #include <optional>
 
-#include "engine/ops/batch_norm.h"
 #include "engine/ops/conv.h"
+#include "engine/ops/dropout.h"
+#include "engine/ops/lrn.h"
 #include "engine/ops/max_pool.h"
 
 namespace paraph {
 
-// Convolution, bias, ReLU, an optional batch norm, and max pool.
+// Has a pool's backward `call` go on through the ReLU that made `activation`, and gives the
+// gradients of a block's first three inputs: x, weight and bias.
+template <class Kernel>
+Tensors gradients_through_relu(KernelCall<Kernel>& call, const Tensor& activation, const Conv& conv,
+                               const Tensors& inputs) {
+  call.reads(call->x, activation);
+  const Tensor dconv = call.writes(call->dx, activation.shape(), activation.dtype());
+  Tensors parts = conv.gradients(inputs[0], inputs[1], dconv);
+  parts.push_back(call.writes(call->dbias, inputs[2].shape(), inputs[2].dtype()));
+  return parts;
+}
+
+// Convolution, bias, ReLU, an optional LRN, max pool and an optional dropout.
 //
-// The convolution's output is the block's one large tensor. Forward it is read once, by a pool that
-// also takes its statistics, and only the winners are normalised (see max_pool/max_pool.h).
-// Backward one pass goes through pool, norm, ReLU and bias together.
+// The convolution's output is the block's one large tensor. One kernel takes it through all the
+// rest, and one brings the gradient back to it and sums the bias's on the way.
 //
-// Inputs: x, weight, bias, then any NormWeights.
+// Inputs: x, weight, bias, then any dropout's counter. Saves the large tensor and the winners.
 class ConvBlock final : public Op {
  public:
-  ConvBlock(Conv conv, std::optional<BatchNorm> norm, MaxPool pool)
-      : conv_(std::move(conv)), norm_(std::move(norm)), pool_(std::move(pool)) {}
+  ConvBlock(Conv conv, std::optional<Lrn> lrn, MaxPool pool, std::optional<RandomDrop> dropout)
+      : conv_(std::move(conv)),
+        lrn_(std::move(lrn)),
+        pool_(std::move(pool)),
+        dropout_(std::move(dropout)) {}
 
   std::string_view name() const override { return "conv_block"; }
 
   Traced forward(const Tensors& inputs) const override {
     const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2], /*relu=*/true);
-    KernelCall call = pool_.forward_call(activation);
-    const Traced pooled = MaxPool::results_of(call, activation);
-    if (!norm_) return {pooled.output, {activation, pooled.saved[0]}};
-
-    const NormWeights weights = BatchNorm::weights_in(inputs, activation);
-    call.reads(call->gamma, weights.gamma);
-    const Moments used = norm_->moments(call, call->moments, weights);
-    return {BatchNorm::normalize(pooled.output, used, weights),
-            {activation, pooled.saved[0], pooled.output, used.mean, used.variance}};
+    const auto finish = [&](auto call) -> Traced {
+      if constexpr (requires { call->dropout; })
+        if (dropout_) dropout_->read_mask(call, call->dropout, inputs.back());
+      const Traced pooled = MaxPool::results_of(call, activation);
+      return {pooled.output, {activation, pooled.saved[0]}};
+    };
+    return lrn_ ? finish(lrn_->forward_call(activation, pool_.shape_of(activation)))
+                : finish(pool_.forward_call(activation));
   }
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
-    const Tensors& saved = traced.saved;
-    const Tensor& activation = saved[at_activation];
-    const Moments used = norm_ ? Moments{saved[at_mean], saved[at_variance]} : Moments{};
-    // Only winners have a gradient, so the norm's sums can be taken over the pooled tensor.
-    const Tensors sums = norm_ ? norm_->weight_gradients(saved[at_pooled], dy, used) : Tensors{};
-
-    KernelCall call = pool_.backward_call(activation, saved[at_winners], dy);
-    call.reads(call->x, activation);
-    if (norm_) BatchNorm::read_gradient_terms(call, call->norm, used, inputs[3], sums);
-    const Tensor dconv = call.writes(call->dx, activation.shape(), activation.dtype());
-
-    Tensors parts = conv_.gradients(inputs[0], inputs[1], dconv);
-    parts.push_back(call.writes(call->dbias, inputs[2].shape(), inputs[2].dtype()));
-    parts.insert(parts.end(), sums.begin(), sums.end());
-    return parts;
+    const Tensor& activation = traced.saved[0];
+    const Tensor& winners = traced.saved[1];
+    const auto finish = [&](auto call) {
+      if constexpr (requires { call->kept_scale; })
+        if (dropout_) call->kept_scale = dropout_->kept_scale();
+      call.reads(call->winners, winners);
+      return gradients_through_relu(call, activation, conv_, inputs);
+    };
+    const PoolShape shape = pool_.shape_of(activation);
+    if (lrn_) return finish(lrn_->backward_call(activation, shape, dy));
+    return finish(pool_.backward_call(activation, dy));
   }
 
  private:
-  enum Saved { at_activation, at_winners, at_pooled, at_mean, at_variance };
-
   Conv conv_;
-  std::optional<BatchNorm> norm_;
+  std::optional<Lrn> lrn_;
   MaxPool pool_;
+  std::optional<RandomDrop> dropout_;
 };
 
 }  // namespace paraph

@@ -23,6 +23,15 @@ class RandomDrop final : public Op {
     return {mask(dy, inputs[1])};
   }
 
+  // For a fused op, whose own kernel applies the mask.
+
+  void read_mask(KernelCallBase& call, DropoutMask& mask, const Tensor& counter) const {
+    mask = {rate_, layer_};
+    call.reads(mask.counter, counter);
+  }
+
+  double kept_scale() const { return DropoutMask{rate_}.kept_scale(); }
+
  private:
   Tensor mask(const Tensor& x, const Tensor& counter) const {
     KernelCall call(x.device(), Dropout{x.dtype(), x.count(), rate_, layer_});

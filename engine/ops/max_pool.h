@@ -33,11 +33,14 @@ class MaxPool final : public Op {
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
     const Tensor& x = inputs[0];
-    KernelCall call = backward_call(x, traced.saved[0], dy);
+    KernelCall call = backward_call(x, dy);
+    call.reads(call->winners, traced.saved[0]);
     return {call.writes(call->dx, x.shape(), x.dtype())};
   }
 
   // The rest are the pieces above, to which a fused op adds operands.
+
+  PoolWindow window() const { return window_; }
 
   KernelCall<MaxPoolForward> forward_call(const Tensor& x) const {
     KernelCall call(x.device(), MaxPoolForward{x.dtype(), shape_of(x)});
@@ -45,27 +48,26 @@ class MaxPool final : public Op {
     return call;
   }
 
-  static Traced results_of(KernelCall<MaxPoolForward>& call, const Tensor& x) {
+  template <class Kernel>
+  static Traced results_of(KernelCall<Kernel>& call, const Tensor& x) {
     const Shape pooled = pooled_shape(call->shape);
     return {call.writes(call->y, pooled, x.dtype()),
             {call.writes_if_read(call->winners, pooled, DType::bytes)}};
   }
 
-  KernelCall<MaxPoolBackward> backward_call(const Tensor& x, const Tensor& winners,
-                                            const Tensor& dy) const {
+  KernelCall<MaxPoolBackward> backward_call(const Tensor& x, const Tensor& dy) const {
     KernelCall call(x.device(), MaxPoolBackward{x.dtype(), shape_of(x)});
     call.reads(call->dy, dy);
-    call.reads(call->winners, winners);
     return call;
   }
 
- private:
   PoolShape shape_of(const Tensor& x) const {
     const PoolShape shape = pool_shape(x, window_);
-    expect(window_.height * window_.width <= 256, "a pool's window holds at most 256 values");
+    expect(window_.taps() <= dropped_bit, "a pool's window holds at most 128 values");
     return shape;
   }
 
+ private:
   PoolWindow window_;
 };
 

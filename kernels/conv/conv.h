@@ -13,6 +13,8 @@ struct ConvWindow {
   int stride_x = 1;
   int pad_y = 0;
   int pad_x = 0;
+
+  bool operator==(const ConvWindow&) const = default;
 };
 
 constexpr ConvWindow square_window(int size, int stride = 1, int pad = 0) {

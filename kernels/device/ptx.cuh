@@ -71,6 +71,14 @@ __device__ inline void mma_m16n8k16(float (&sum)[4], const uint32_t (&a)[4], uin
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
+// 1 / sqrt(value), to about two units in the last place. It is one instruction, where rsqrtf takes
+// four to allow for denormals.
+__device__ inline float inverse_root(float value) {
+  float root;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+  return root;
+}
+
 // Rounds two floats to bf16, `low` in the lower half of the word.
 __device__ inline uint32_t pack_bf16x2(float low, float high) {
 #if __CUDA_ARCH__ >= 800

@@ -50,4 +50,23 @@ PARAPH_HD inline uint32_t kept_bits(RandomCounter counter, uint32_t layer, uint3
   return kept_bits(group_draws(counter, layer, group), cutoff);
 }
 
+// A dropout that another kernel applies on its way. With no counter, every value is kept.
+struct DropoutMask {
+  double rate = 0;
+  uint32_t layer = 0;  // tells apart the dropouts of one step
+  const RandomCounter* counter = nullptr;
+
+  // A draw below this drops its value.
+  PARAPH_HD uint32_t cutoff() const { return static_cast<uint32_t>(rate * 65536); }
+  PARAPH_HD double kept_scale() const { return 1 / (1 - rate); }
+
+  // Bit i is for the value at `index + i`, as far as the end of its group.
+  PARAPH_HD uint32_t bits_from(uint32_t index) const {
+    return counter ? kept_bits(*counter, layer, index / dropout_group, cutoff()) >>
+                         index % dropout_group
+                   : ~0U;
+  }
+  PARAPH_HD bool keeps(int64_t index) const { return (bits_from(index) & 1U) != 0; }
+};
+
 }  // namespace paraph

@@ -10,13 +10,19 @@
 
 namespace paraph {
 
-// At most 256 values, so that a byte can name the winner.
 struct PoolWindow {
   int height;
   int width;
   int stride_y;
   int stride_x;
+
+  PARAPH_HD int taps() const { return height * width; }
+  bool operator==(const PoolWindow&) const = default;
 };
+
+// A byte names the tap that won a window. This bit is set in it if a dropout then dropped the
+// value: no tap matches such a byte, so the backward pass need not draw the mask again.
+constexpr int dropped_bit = 128;
 
 struct PoolShape {
   int images;

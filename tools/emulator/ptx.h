@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/device/bf16.h"
@@ -42,6 +43,8 @@ void cp_async_wait() {
 void ldmatrix_x4(uint32_t (&out)[4], const void* row);
 void ldmatrix_x4_trans(uint32_t (&out)[4], const void* row);
 void mma_m16n8k16(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1);
+
+inline float inverse_root(float value) { return 1 / std::sqrt(value); }
 
 inline uint32_t pack_bf16x2(float low, float high) {
   return bf16(low).bits | (uint32_t{bf16(high).bits} << 16);

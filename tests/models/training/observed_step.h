@@ -11,6 +11,7 @@
 
 #include "engine/op.h"
 #include "kernels/device/random.h"
+#include "kernels/max_pool/max_pool.h"
 #include "models/training/training_step.h"
 
 namespace paraph {
@@ -102,6 +103,9 @@ class ObservedStep {
     size_t output = 0;
     for (const auto& [name, tensor] : wanted) {
       seen[name] = {tensor.shape(), tensor.dtype(), plan.read_bytes(output++)};
+      if (!name.starts_with("pool.")) continue;
+      // A dropout that is fused into a pool marks its winners, and the mask already shows that.
+      for (std::byte& winner : seen[name].bytes) winner &= ~std::byte{dropped_bit};
     }
     return seen;
   }
@@ -143,9 +147,9 @@ class ObservedStep {
       const Tensors& saved = result.origin()->traced.saved;
       if (op.ends_with("relu")) decisions[names.next("relu")] = result;
       if (op == "max_pool") decisions[names.next("pool")] = saved.at(0);
-      if (op == "conv_block") {
+      if (op == "conv_block" || op == "norm_block") {
         decisions[names.next("relu")] = saved.at(0);
-        decisions[names.next("pool")] = saved.at(1);
+        if (saved.back().dtype() == DType::bytes) decisions[names.next("pool")] = saved.back();
       }
     }
     return decisions;

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "engine/ops/average_pool.h"
+#include "engine/ops/batch_norm.h"
+#include "engine/ops/conv_block.h"
+#include "engine/ops/stem.h"
+
+namespace paraph {
+
+// Convolution, bias, ReLU, batch norm, and a MaxPool or an AveragePool.
+//
+// The convolution's output is the block's one large tensor. Forward it is read once, by a pool that
+// also takes its statistics, and only the pooled values are normalised (each pool's kernel header
+// says why that is the same). Backward one pass goes through pool, norm, ReLU and bias together.
+//
+// Where a Stem fits, its kernels give the same results. Those that it replaces are still described,
+// but run only if someone asks for the gradient of the image.
+//
+// Inputs: x, weight, bias, then the NormWeights.
+template <class Pool>
+class NormBlock final : public Op {
+ public:
+  NormBlock(Conv conv, BatchNorm norm, Pool pool)
+      : conv_(std::move(conv)), norm_(std::move(norm)), pool_(std::move(pool)) {}
+
+  std::string_view name() const override { return "norm_block"; }
+
+  Traced forward(const Tensors& inputs) const override {
+    const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2], /*relu=*/true);
+    const NormWeights weights = BatchNorm::weights_in(inputs, at_gamma, activation);
+    KernelCall call = pool_.forward_call(activation);
+    if constexpr (std::is_same_v<Pool, MaxPool>) call.reads(call->gamma, weights.gamma);
+    Traced pooled = Pool::results_of(call, activation);
+    Moments used;
+    if (is_stem(inputs)) {
+      KernelCall stem = Stem::call<StemForward>(inputs);
+      pooled.output = stem.writes(stem->y, pooled.output.shape(), activation.dtype());
+      used = norm_.moments(stem, stem->moments, weights);
+    } else {
+      used = norm_.moments(call, call->moments, weights);
+    }
+    Tensors saved{activation, pooled.output, used.mean, used.variance};
+    saved.insert(saved.end(), pooled.saved.begin(), pooled.saved.end());
+    return {BatchNorm::normalize(pooled.output, used, weights), saved};
+  }
+
+  Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
+    const Tensors& saved = traced.saved;
+    const Moments used{saved[at_mean], saved[at_variance]};
+    // The gradient reaches the large tensor as the pool spreads it, so the norm's sums can be taken
+    // over the pooled one.
+    const Tensors sums = norm_.weight_gradients(saved[at_pooled], dy, used);
+
+    KernelCall call = pool_.backward_call(saved[at_activation], dy);
+    if constexpr (std::is_same_v<Pool, MaxPool>) call.reads(call->winners, saved[at_winners]);
+    BatchNorm::read_gradient_terms(call, call->norm, used, inputs[at_gamma], sums);
+    Tensors parts = gradients_through_relu(call, saved[at_activation], conv_, inputs);
+    if (is_stem(inputs)) {
+      KernelCall stem = Stem::call<StemBackward>(inputs);
+      stem.reads(stem->dy, dy);
+      BatchNorm::read_gradient_terms(stem, stem->norm, used, inputs[at_gamma], sums);
+      parts[1] = stem.writes(stem->dweight, parts[1].shape(), parts[1].dtype());
+      parts[2] = stem.writes(stem->dbias, parts[2].shape(), parts[2].dtype());
+    }
+    parts.insert(parts.end(), sums.begin(), sums.end());
+    return parts;
+  }
+
+ private:
+  static constexpr int at_gamma = 3;
+  enum Saved { at_activation, at_pooled, at_mean, at_variance, at_winners };
+
+  bool is_stem(const Tensors& inputs) const {
+    return std::is_same_v<Pool, AveragePool> &&
+           Stem::fits(conv_.window(), pool_.window(), inputs[0]);
+  }
+
+  Conv conv_;
+  BatchNorm norm_;
+  Pool pool_;
+};
+
+}  // namespace paraph

@@ -1,0 +1,69 @@
+// The definition of the stem: one thread a pooled value, and one a channel for whatever is a sum.
+#include "kernels/device/for_each.cuh"
+#include "kernels/stem/stem.h"
+
+namespace paraph {
+namespace {
+
+template <class Visit>
+PARAPH_HD void for_each_activation(const StemShape& shape, int channel, Visit visit) {
+  for (int image = 0; image < shape.images; ++image) {
+    for (int y = 0; y < shape.conv_height(); ++y) {
+      for (int x = 0; x < shape.conv_width(); ++x) visit(Position{image, y, x, channel});
+    }
+  }
+}
+
+template <class T>
+void forward(const StemForward& op, const Context& context) {
+  const StemShape shape = op.shape;
+  for_each_index(context, shape.out_count(), [=] PARAPH_HD(int64_t index) {
+    const Position out = position_of(index, shape.out_height(), shape.out_width(), shape.channels);
+    Wide<T> sum = 0;
+    for (int pixel = 0; pixel < stem_cell_pixels; ++pixel) {
+      sum += op.conv.activation<T>(shape,
+                                   {out.image, out.y * stem_cell_side + pixel / stem_cell_side,
+                                    out.x * stem_cell_side + pixel % stem_cell_side, out.channel});
+    }
+    as<T>(op.y)[index] = T(sum / stem_cell_pixels);
+  });
+  if (!op.moments.mean) return;
+  for_each_index(context, shape.channels, [=] PARAPH_HD(int64_t index) {
+    const auto channel = static_cast<int>(index);
+    const double pivot = op.pivot<T>(channel);
+    double sum = 0;
+    double squares = 0;
+    for_each_activation(shape, channel, [&](const Position& at) {
+      const double offset = op.conv.activation<T>(shape, at) - pivot;
+      sum += offset;
+      squares += offset * offset;
+    });
+    op.moments.store<Wide<T>>(channel, shape.conv_pixels(), pivot, sum, squares);
+  });
+}
+
+template <class T>
+void backward(const StemBackward& op, const Context& context) {
+  const StemShape shape = op.shape;
+  for_each_index(context, shape.channels, [=] PARAPH_HD(int64_t index) {
+    const auto channel = static_cast<int>(index);
+    const auto gradient_of = op.of_channel<Wide<T>>(channel);
+    double totals[StemBackward::sums] = {};
+    for_each_activation(shape, channel, [&](const Position& at) {
+      const Position out{at.image, at.y / stem_cell_side, at.x / stem_cell_side, channel};
+      const Wide<T> dy =
+          as<T>(op.dy)[index_of(out, shape.out_height(), shape.out_width(), shape.channels)];
+      const double gradient = gradient_of(dy, op.conv.activation<T>(shape, at));
+      for (int tap = 0; tap < stem_taps; ++tap)
+        totals[tap] += gradient * op.conv.pixel_under<T>(shape, at, tap);
+      totals[stem_taps] += gradient;
+    });
+    op.store<Wide<T>>(channel, totals);
+  });
+}
+
+const Registration registration{plain_variant(forward<bf16>, forward<float>, forward<double>),
+                                plain_variant(backward<bf16>, backward<float>, backward<double>)};
+
+}  // namespace
+}  // namespace paraph
