@@ -33,9 +33,9 @@ void KernelCallBase::add_input(const Tensor& tensor, KernelNode::SetPointer set)
   node_->inputs.push_back({tensor.storage(), std::move(set)});
 }
 
-Tensor KernelCallBase::add_output(Shape shape, DType dtype, bool only_if_read,
+Tensor KernelCallBase::add_output(const Shape& shape, DType dtype, bool only_if_read,
                                   KernelNode::SetPointer set) {
-  Tensor tensor(node_->device, std::move(shape), dtype,
+  Tensor tensor(node_->device, shape, dtype,
                 {.producer = node_, .output = static_cast<int>(node_->outputs.size())});
   node_->outputs.push_back({tensor.bytes(), only_if_read, std::move(set)});
   return tensor;

@@ -68,14 +68,14 @@ class KernelCallBase {
   }
 
   template <class Value>
-  Tensor writes(Value*& pointer, Shape shape, DType dtype) {
-    return add_output(std::move(shape), dtype, false, setter(pointer));
+  Tensor writes(Value*& pointer, const Shape& shape, DType dtype) {
+    return add_output(shape, dtype, false, setter(pointer));
   }
 
   // For an output that the kernel can skip: the pointer is null unless something reads it.
   template <class Value>
-  Tensor writes_if_read(Value*& pointer, Shape shape, DType dtype) {
-    return add_output(std::move(shape), dtype, true, setter(pointer));
+  Tensor writes_if_read(Value*& pointer, const Shape& shape, DType dtype) {
+    return add_output(shape, dtype, true, setter(pointer));
   }
 
   // Stands for the call having run, where it only updates leaves.
@@ -100,7 +100,7 @@ class KernelCallBase {
   }
 
   void add_input(const Tensor& tensor, KernelNode::SetPointer set);
-  Tensor add_output(Shape shape, DType dtype, bool only_if_read, KernelNode::SetPointer set);
+  Tensor add_output(const Shape& shape, DType dtype, bool only_if_read, KernelNode::SetPointer set);
 };
 
 template <class Kernel>

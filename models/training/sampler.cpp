@@ -156,6 +156,11 @@ class WriterSampler final : public Sampler {
       for (const int sample : forged) augmenter.add(sample, batch.selection);
     }
     batch.pairs = all_pairs(chosen);
+    // A writer with few signatures repeats them, and one paired with itself teaches nothing.
+    for (Pair& pair : batch.pairs) {
+      const auto& placements = batch.selection.placements;
+      if (placements[pair.first].image == placements[pair.second].image) pair.weight = 0;
+    }
     return batch;
   }
 

@@ -5,7 +5,7 @@
 #include <stb_image_write.h>
 
 #include "tests/models/data/scribble.h"
-#include "tests/models/data/test_files.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {

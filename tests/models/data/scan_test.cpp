@@ -8,7 +8,7 @@
 
 #include "kernels/device/random.h"
 #include "tests/models/data/scribble.h"
-#include "tests/models/data/test_files.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {

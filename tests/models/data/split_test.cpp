@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "tests/models/data/test_files.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {

@@ -6,7 +6,7 @@
 #include "models/data/synth/synth.h"
 #include "tests/models/data/pen_scribble.h"
 #include "tests/models/data/scribble.h"
-#include "tests/models/data/test_files.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {

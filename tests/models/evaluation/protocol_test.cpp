@@ -4,7 +4,7 @@
 #include <set>
 
 #include "models/evaluation/scores_csv.h"
-#include "tests/models/data/test_files.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {

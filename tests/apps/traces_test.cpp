@@ -1,0 +1,121 @@
+// The studies, on pen traces since their network trains in a moment.
+#include <set>
+
+#include "tests/apps/command_test.h"
+
+namespace paraph {
+namespace {
+
+using nlohmann::json;
+
+class TraceCommands : public CommandTest {
+ protected:
+  void SetUp() override {
+    CommandTest::SetUp();
+    succeed("synth --out pens --kind pen --writers 12 --genuine 6 --forged 4");
+  }
+
+  Outcome train(const std::string& flags) const {
+    return succeed("train pens --model osvnet --out run --overwrite --device cpu " + flags);
+  }
+
+  json evaluate(const std::string& flags = "") const {
+    return succeed("eval run --json " + flags).json();
+  }
+};
+
+TEST_F(TraceCommands, TrainingBeatsTheUntrainedNetwork) {
+  succeed("synth --out others --kind pen --writers 20 --genuine 6 --forged 4 --seed 1");
+  train("--steps 0");
+  const double untrained = evaluate("others")["eer"];
+  train("--steps 400");
+  EXPECT_LT(evaluate("others")["eer"], untrained);
+}
+
+TEST_F(TraceCommands, EachStudyIsRecordedAndChangesTheModel) {
+  train("--steps 8");
+  const json usual = evaluate()["best_test_threshold"];
+  for (const auto& [flag, value] :
+       std::initializer_list<std::pair<std::string, std::string>>{{"loss", "cross-entropy"},
+                                                                  {"head", "classifier"},
+                                                                  {"head", "pairwise"},
+                                                                  {"distance", "manhattan"},
+                                                                  {"distance", "minkowski"},
+                                                                  {"mining", "hard"},
+                                                                  {"mining", "semi-hard"},
+                                                                  {"margin", "0.01"},
+                                                                  {"optimizer", "sgd"},
+                                                                  {"optimizer", "rmsprop"},
+                                                                  {"learning-rate", "0.01"},
+                                                                  {"train-writers", "1"},
+                                                                  {"recipe", "paper"},
+                                                                  {"recipe", "triplet"}}) {
+    SCOPED_TRACE(flag + " " + value);
+    train("--steps 8 --" + flag + " " + value);
+    EXPECT_THAT(settings_of("run")[flag].get<std::string>(), testing::StartsWith(value));
+    EXPECT_NE(evaluate()["best_test_threshold"], usual);
+  }
+}
+
+TEST_F(TraceCommands, FoldsTestEveryWriterOnce) {
+  std::multiset<std::string> tested;
+  for (const std::string fold : {"1/3", "2/3", "3/3"}) {
+    train("--steps 0 --fold " + fold);
+    const json names = evaluate()["writers"]["test"];
+    tested.insert(names.begin(), names.end());
+  }
+  EXPECT_EQ(tested.size(), 12U);
+  EXPECT_EQ(std::set(tested.begin(), tested.end()).size(), 12U);
+}
+
+TEST_F(TraceCommands, EvaluationTakesOtherProtocols) {
+  train("--steps 8 --split 50/25/25 --features 100");
+  const json usual = evaluate();
+  EXPECT_EQ(evaluate("--against random")["eer"], usual["random"]["eer"]);
+  EXPECT_EQ(evaluate("--against none")["accuracy"], usual["recall"]);
+  const json five = evaluate("--references 5 --first");
+  EXPECT_NE(five["threshold"], usual["threshold"]);
+  EXPECT_EQ(five["confusion"]["genuine_accepted"].get<int>() +
+                five["confusion"]["genuine_rejected"].get<int>(),
+            3);
+  expect_refused("eval run --references 6", "--references 6");
+  expect_refused("eval run --queries rotate", "only scans");
+}
+
+TEST_F(TraceCommands, FlagsWinOverAConfigFileAsEditorsSaveIt) {
+  write("study.toml",
+        "\xEF\xBB\xBF# a study\r\nseed = 7\r\nepochs = 3\r\n[train]\r\nloss = "
+        "\"contrastive\"\r\nmargin = 2\r\n");
+  train("--config study.toml --steps 1 --margin 3");
+  const json settings = settings_of("run");
+  EXPECT_EQ(settings["seed"], "7");
+  EXPECT_EQ(settings["loss"], "contrastive");
+  EXPECT_EQ(settings["margin"], "3");
+  EXPECT_THAT(settings["budget"].get<std::string>(), testing::StartsWith("1 steps"));
+  write("typo.toml", "sead = 7\n");
+  expect_refused("train pens --out other --config typo.toml", "sead");
+  expect_refused("train pens --out other --config missing.toml", "missing.toml");
+}
+
+TEST_F(TraceCommands, VerifyAndEmbedSayWhichKindTheyTake) {
+  train("--steps 0");
+  succeed("synth --out scans --writers 1");
+  succeed("verify run --reference pens/001/genuine/01.csv --query pens/001/genuine/01.csv");
+  expect_refused("verify run --reference scans/001/genuine/01.png --query pens/001/genuine/01.csv",
+                 "pen trace");
+  succeed("embed run pens/001/genuine/* --out rows.npy");
+  const std::string rows = contents_of(folder / "rows.npy");
+  EXPECT_THAT(rows, testing::HasSubstr("'shape': (6, 36)"));
+  EXPECT_EQ(rows.size(), 128 + 6 * 36 * sizeof(float));
+}
+
+TEST_F(TraceCommands, ACorpusWithNoForgeriesTrainsAndSaysWhatThatMeans) {
+  succeed("synth --out honest --kind pen --writers 12 --genuine 6 --forged 0");
+  EXPECT_THAT(succeed("train honest --model osvnet --out run --steps 4 --split 50/25/25").err,
+              testing::HasSubstr("no forgeries"));
+  EXPECT_TRUE(evaluate()["eer"].is_null());
+  EXPECT_TRUE(evaluate()["random"]["eer"].is_number());
+}
+
+}  // namespace
+}  // namespace paraph
