@@ -73,10 +73,11 @@ Backend BackendFlags::backend(size_t files) const {
     }
   }
   Device& device = files < few_files && device_.is_auto() ? cpu_device() : device_.device();
-  const DType precision = precision_ == "auto"   ? fastest_precision(device)
-                          : precision_ == "bf16" ? DType::bf16
-                                                 : DType::f32;
-  return {device, precision, plan};
+  return {device, precision(fastest_precision(device)), plan};
+}
+
+DType BackendFlags::precision(DType if_auto) const {
+  return precision_ == "auto" ? if_auto : precision_ == "bf16" ? DType::bf16 : DType::f32;
 }
 
 std::string BackendFlags::describe(const Backend& backend) const {

@@ -20,6 +20,7 @@ Action eval_command(CLI::App& app);
 Action verify_command(CLI::App& app);
 Action embed_command(CLI::App& app);
 Action gradcheck_command(CLI::App& app);
+Action profile_command(CLI::App& app);
 Action models_command(CLI::App& app);
 Action doctor_command(CLI::App& app);
 

@@ -30,6 +30,7 @@ Exit run(int argc, char** argv) {
   add("verify", verify_command);
   add("embed", embed_command);
   add("gradcheck", gradcheck_command);
+  add("profile", profile_command);
   add("models", models_command);
   add("doctor", doctor_command);
 

@@ -73,6 +73,12 @@ std::map<std::string, Tensor> Optimizer::named_moments() const {
   return moments;
 }
 
+size_t Optimizer::state_bytes() const {
+  size_t bytes = 0;
+  for (const auto& [name, moment] : named_moments()) bytes += moment.bytes();
+  return bytes;
+}
+
 NamedTensors Optimizer::save() const {
   NamedTensors tensors;
   for (const auto& [name, moment] : named_moments()) {

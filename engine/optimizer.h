@@ -23,6 +23,8 @@ class Optimizer {
   // This waits for the device, so ask now and then, not every step.
   bool has_diverged() const;
 
+  size_t state_bytes() const;
+
   // The moments, for resuming.
   NamedTensors save() const;
   void load(const NamedTensors& tensors) const;

@@ -80,21 +80,19 @@ Plan::Plan(Tensors outputs, const VariantChoice& variants) : outputs_(std::move(
     output_addresses_.push_back(buffers.address(arena_, output.storage()));
   }
 
-  size_t workspace_bytes = 0;
   for (const auto& [number, node] : nodes) {
     for (const auto& input : node->inputs) input.set(buffers.address(arena_, input.storage));
     for (int output = 0; output < std::ssize(node->outputs); ++output) {
       node->outputs[output].set(buffers.address(arena_, node, output));
     }
-    launches_.push_back({node->layer, variants.choose(node->bind())});
-    workspace_bytes = std::max(workspace_bytes, launches_.back().launch.workspace_bytes);
+    const std::vector<Launch> candidates = node->bind();
+    launches_.push_back({node->layer, variants.choose(candidates), candidates});
+    workspace_bytes_ = std::max(workspace_bytes_, launches_.back().launch.workspace_bytes);
   }
-  workspace_ = Buffer(device, workspace_bytes);
+  workspace_ = Buffer(device, workspace_bytes_);
 }
 
-void Plan::run(const PlannedLaunch& planned) {
-  planned.launch.run({outputs_[0].device(), workspace_.data()});
-}
+void Plan::run(const PlannedLaunch& planned) { planned.launch.run({device(), workspace_.data()}); }
 
 void Plan::run_one_by_one() {
   for (const PlannedLaunch& planned : launches_) run(planned);
@@ -103,7 +101,7 @@ void Plan::run_one_by_one() {
 void Plan::run() {
   if (!replay_) {
     // The recording outlives a move of this plan, so it must not hold `this`.
-    const Context context{outputs_[0].device(), workspace_.data()};
+    const Context context{device(), workspace_.data()};
     replay_ = context.device.record([context, launches = std::span(launches_)] {
       for (const PlannedLaunch& planned : launches) planned.launch.run(context);
     });
@@ -119,7 +117,7 @@ std::vector<std::byte> Plan::read_bytes(size_t output) const {
 
 std::string Plan::listing() const {
   std::string text;
-  for (const auto& [layer, launch] : launches_) {
+  for (const auto& [layer, launch, candidates] : launches_) {
     text += fmt::format("{:<24}{:<30}{}\n", layer, launch.kernel, launch.variant);
   }
   return text;

@@ -11,6 +11,7 @@ namespace paraph {
 struct PlannedLaunch {
   std::string layer;
   Launch launch;
+  std::vector<Launch> candidates;  // every variant that could take its place, best first
 };
 
 // Everything that some tensors need, as a flat list of launches on one arena. Running it allocates
@@ -32,7 +33,9 @@ class Plan {
   }
 
   const std::vector<PlannedLaunch>& launches() const { return launches_; }
+  Device& device() const { return outputs_[0].device(); }
   size_t arena_bytes() const { return arena_bytes_; }
+  size_t workspace_bytes() const { return workspace_bytes_; }
   // One line a launch: layer, kernel, variant.
   std::string listing() const;
 
@@ -41,6 +44,7 @@ class Plan {
   std::vector<const std::byte*> output_addresses_;
   std::vector<PlannedLaunch> launches_;
   size_t arena_bytes_ = 0;
+  size_t workspace_bytes_ = 0;
   Buffer arena_;
   Buffer workspace_;
   Device::Work replay_;

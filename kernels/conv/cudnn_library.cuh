@@ -12,8 +12,10 @@
 
 namespace paraph::cudnn {
 
+inline const LibraryFile library_file("cuDNN", "libcudnn.so." + std::to_string(CUDNN_MAJOR));
+
 inline const SharedLibrary& library() {
-  static const SharedLibrary loaded("libcudnn.so." + std::to_string(CUDNN_MAJOR));
+  static const SharedLibrary loaded(library_file.name);
   return loaded;
 }
 

@@ -18,8 +18,10 @@ namespace {
 #else
 #define PARAPH_CUBLAS(Type, name) library().find<Type>(#name)
 
+const LibraryFile library_file("cuBLAS", fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR));
+
 const SharedLibrary& library() {
-  static const SharedLibrary cublas(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR));
+  static const SharedLibrary cublas(library_file.name);
   return cublas;
 }
 #endif

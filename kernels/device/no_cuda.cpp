@@ -1,4 +1,5 @@
 #include "kernels/device/device.h"
+#include "kernels/device/instruments.h"
 #include "kernels/errors.h"
 
 namespace paraph {
@@ -8,5 +9,11 @@ Device& cuda_device(int /*index*/) {
 }
 
 int cuda_device_count() { return 0; }
+
+std::vector<double> cuda_lap_seconds(Device& /*device*/, std::span<const Device::Work> /*parts*/) {
+  throw std::logic_error("this build has no CUDA device to time");
+}
+
+void in_nsight_range(const std::string& /*name*/, const Device::Work& work) { work(); }
 
 }  // namespace paraph

@@ -36,7 +36,15 @@ Corpus samples_for(const Verifier& verifier, int images, const Corpus* real) {
   return corpus;
 }
 
-// The samples come in reverse, so that a batch is gathered and not merely copied.
+// In reverse, so that a batch is gathered and not merely copied.
+Selection every_sample(const Network& network, int images) {
+  Selection selection;
+  for (int image = images - 1; image >= 0; --image) {
+    selection.placements.push_back(unwarped(image, network.height, network.width));
+  }
+  return selection;
+}
+
 Batch disjoint_batch(const Network& network, int images) {
   const bool in_triplets = network.recipe("paper").loss == Loss::triplet;
   const int group = in_triplets ? 3 : 2;
@@ -44,10 +52,7 @@ Batch disjoint_batch(const Network& network, int images) {
     throw InputError(
         fmt::format("{} takes its images in groups of {}, so not {}", network.name, group, images));
   }
-  Batch batch;
-  for (int image = images - 1; image >= 0; --image) {
-    batch.selection.placements.push_back(unwarped(image, network.height, network.width));
-  }
+  Batch batch{.selection = every_sample(network, images)};
   const float weight = 1.0F / (images / group * (group - 1));
   for (int anchor = 0; anchor < images; anchor += group) {
     batch.pairs.push_back({anchor, anchor + 1, in_triplets ? 0 : anchor / 2 % 2, weight});
@@ -66,5 +71,18 @@ RandomStep::RandomStep(const Network& network, const Backend& backend, int image
       step_(verifier_, paper_with_adam(network), backend, samples(), batch_, 0, residence) {}
 
 void RandomStep::prepare() { step_.prepare(batch_, steps_done_++, 1e-3); }
+
+RandomInference::RandomInference(const Network& network, const Backend& backend, int images,
+                                 const Corpus* corpus)
+    : verifier_(verifier_for(network)),
+      corpus_(samples_for(verifier_, images, corpus)),
+      selection_(every_sample(network, images)),
+      parameters_(backend.device, backend.precision),
+      feed_(backend.device, backend.precision, verifier_, samples(), images,
+            Feed::Residence::device_if_it_fits),
+      layers_(parameters_),
+      plan_(plan_inference(verifier_.encode(layers_, feed_.batch()), backend.plan)) {
+  parameters_.initialize(0);
+}
 
 }  // namespace paraph

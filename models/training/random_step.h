@@ -30,4 +30,26 @@ class RandomStep {
   int64_t steps_done_ = 0;
 };
 
+// Encodes the same samples, with weights as they are before training.
+class RandomInference {
+ public:
+  RandomInference(const Network& network, const Backend& backend, int images,
+                  const Corpus* corpus = nullptr);
+
+  void prepare() { feed_.select(selection_); }
+
+  Samples samples() const { return Samples::of(corpus_); }
+  Parameters& parameters() { return parameters_; }
+  Plan& plan() { return plan_; }
+
+ private:
+  Verifier verifier_;
+  Corpus corpus_;
+  Selection selection_;
+  Parameters parameters_;
+  Feed feed_;
+  Layers layers_;
+  Plan plan_;
+};
+
 }  // namespace paraph
