@@ -1,106 +1,86 @@
-// Times every variant on every network shape, on random data and from a cold cache. Benchmarks are
-// named DEVICE/PRECISION/KERNEL/SHAPE/VARIANT. PARAPH_BENCH_IMAGES sets the batch (default 256).
+// Times every variant of every launch of every network, or of one kernel on a given shape, from a
+// cold cache. Benchmarks are named DEVICE/PRECISION/KERNEL/SHAPE/VARIANT. See docs/profiling.md.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstdlib>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
 
-#include "kernels/check/kernel_case.h"
+#include "bench/given_kernel.h"
+#include "bench/network_kernels.h"
+#include "kernels/errors.h"
 
 namespace paraph {
 namespace {
 
-struct Subject {
-  const KernelCase* kernel_case;
-  Device* device;
-  DType precision;
-
-  bool operator==(const Subject&) const = default;
-};
-
-int batch_images() {
-  const char* asked = std::getenv("PARAPH_BENCH_IMAGES");
-  return asked != nullptr ? std::stoi(asked) : 256;
+void add_given_options(CLI::App& app, GivenKernel& given) {
+  constexpr int most = 1 << 28;
+  CLI::Option* kernel =
+      app.add_option("--kernel", given.kernel,
+                     "Time only conv, dense or max_pool, or one pass such as conv_forward")
+          ->excludes("--images");
+  const auto add_sizes = [&](const char* name, std::vector<int>& sizes, const char* help,
+                             int least) {
+    return app.add_option(name, sizes, help)
+        ->delimiter('x')
+        ->check(CLI::Range(least, most).description(""))
+        ->needs(kernel);
+  };
+  kernel->needs(add_sizes("--input", given.input, "Such as 256x19x27x128, or 256x1024", 1));
+  app.add_option("--outputs", given.outputs, "Filters, or a dense layer's outputs")->needs(kernel);
+  add_sizes("--window", given.window, "Such as 3 or 1x5 (default: 3)", 1)->expected(1, 2);
+  add_sizes("--stride", given.stride, "Likewise (default: 1)", 1)->expected(1, 2);
+  add_sizes("--pad", given.pad, "Likewise (default: 0)", 0)->expected(1, 2);
 }
 
-// The variants of one case run one after another, and share its operands.
-class Timer {
- public:
-  void time(benchmark::State& state, const Subject& subject, size_t variant) {
-    Device& device = *subject.device;
-    if (subject != subject_) {
-      subject_ = subject;
-      operands_ =
-          std::make_unique<Operands>(device, subject.precision, subject.precision, batch_images());
-      launches_ = subject.kernel_case->bind(*operands_);
-      eviction_ = Buffer(device, eviction_bytes);
-    }
-    const Launch& launch = launches_.at(variant);
-    const Buffer workspace(device, launch.workspace_bytes);
-    const Device::Work once = [&] { launch.run({device, workspace.data()}); };
-    once();
-    const Device::Work recorded = device.record(once);
-    recorded();
-    for ([[maybe_unused]] auto iteration : state) {
-      // On a GPU this also keeps the queue busy, so the events time the kernel and not the host.
-      device.fill(eviction_.data(), 1, eviction_bytes);
-      state.SetIterationTime(device.seconds(recorded));
-    }
-    constexpr auto rate = benchmark::Counter::kIsIterationInvariantRate;
-    state.counters["FLOP"] = {launch.cost.flops, rate};
-    state.counters["bytes"] = {launch.cost.bytes, rate};
-    state.SetLabel(fmt::format("{}{}", variant == 0 ? "default" : "",
-                               device.info().is_emulated ? " emulated" : ""));
+int run(int argc, char** argv) {
+  CLI::App app("Times kernels. Takes Google Benchmark's flags too, such as --benchmark_filter.");
+  int images = 0;
+  GivenKernel given;
+  app.add_option("--images", images, "The networks' batch (default: each one's own)")
+      ->envname("PARAPH_BENCH_IMAGES")
+      ->check(CLI::Range(1, 1 << 16));
+  add_given_options(app, given);
+  app.allow_extras();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
   }
+  std::vector<std::string> extras = app.remaining();
+  std::vector<char*> flags{argv[0]};
+  for (std::string& extra : extras) flags.push_back(extra.data());
+  int flag_count = static_cast<int>(flags.size());
+  benchmark::Initialize(&flag_count, flags.data());
+  if (benchmark::ReportUnrecognizedArguments(flag_count, flags.data())) return 2;
 
- private:
-  static constexpr size_t eviction_bytes = size_t{128} << 20;
-
-  Subject subject_{};
-  std::unique_ptr<Operands> operands_;
-  std::vector<Launch> launches_;
-  Buffer eviction_;
-};
-
-void register_variants(Timer& timer, const Subject& subject) {
-  Operands shapes = Operands::without_memory(*subject.device, subject.precision, batch_images());
-  const std::vector<Launch> launches = subject.kernel_case->bind(shapes);
-  const bool is_cuda = subject.device->info().is_cuda;
-  for (size_t variant = 0; variant < launches.size(); ++variant) {
-    const Launch& launch = launches[variant];
-    // On a CPU, `plain` takes up to a minute a launch.
-    if (!is_cuda && launch.rung == Rung::plain && variant > 0) continue;
-    const std::string name =
-        fmt::format("{}/{}/{}/{}/{}", is_cuda ? "cuda" : "cpu", name_of(subject.precision),
-                    launch.kernel, subject.kernel_case->label.text, launch.variant);
-    const int iterations = launch.rung == Rung::plain ? 1 : is_cuda ? 30 : 4;
-    benchmark::RegisterBenchmark(
-        name.c_str(), [=, &timer](benchmark::State& state) { timer.time(state, subject, variant); })
-        ->UseManualTime()
-        ->Iterations(iterations)
-        ->Unit(benchmark::kMicrosecond);
+  if (!given.kernel.empty()) add_cases_of(given);
+  std::vector<Device*> devices{&cpu_device()};
+  if (cuda_device_count() > 0) devices.push_back(&cuda_device());
+  for (Device* device : devices) {
+    for (const DType precision : {DType::bf16, DType::f32}) {
+      given.kernel.empty() ? register_network_kernels(*device, precision, images)
+                           : register_given_kernel(given, *device, precision);
+    }
   }
+  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
 }
 
 }  // namespace
 }  // namespace paraph
 
 int main(int argc, char** argv) {
-  using namespace paraph;
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  std::vector<Device*> devices{&cpu_device()};
-  if (cuda_device_count() > 0) devices.push_back(&cuda_device());
-  Timer timer;
-  for (Device* device : devices) {
-    for (const DType precision : {DType::bf16, DType::f32}) {
-      for (const KernelCase& kernel_case : kernel_cases()) {
-        if (!kernel_case.label.is_network_shape) continue;
-        register_variants(timer, {&kernel_case, device, precision});
-      }
-    }
+  int status = 0;
+  try {
+    status = paraph::run(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "kernel_bench: {}\n", error.what());
+    status = dynamic_cast<const paraph::InputError*>(&error) != nullptr ? 2 : 3;
   }
-  benchmark::RunSpecifiedBenchmarks();
+  // Their memory must go before the devices do.
+  paraph::release_network_step();
+  benchmark::ClearRegisteredBenchmarks();
   benchmark::Shutdown();
+  return status;
 }

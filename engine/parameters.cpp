@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/op.h"
+#include "engine/profile/dry_device.h"
 #include "kernels/device/random.h"
 
 namespace paraph {
@@ -92,7 +93,7 @@ int64_t Parameters::trainable_count() const {
 }
 
 void Parameters::initialize(uint64_t seed) const {
-  if (device_.info().memory_bytes == 0) return;  // a DryDevice has nowhere to keep them
+  if (is_dry(device_)) return;
   uint64_t stream = 0;
   for (const Parameter& parameter : parameters_) {
     const bool is_one = parameter.kind == Kind::gain || parameter.kind == Kind::running_variance;

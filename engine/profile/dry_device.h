@@ -37,4 +37,7 @@ class DryDevice final : public Device {
   alignas(256) std::byte nowhere_{};
 };
 
+// Values meant for a dry device need not be made.
+inline bool is_dry(const Device& device) { return device.info().memory_bytes == 0; }
+
 }  // namespace paraph

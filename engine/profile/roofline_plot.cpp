@@ -96,8 +96,11 @@ class Plot {
       const double y = up_.pixel(tick);
       svg += line(left, y, right, y) + label(left - 6, y + 4, "end", quantity(tick, "FLOP/s"));
     }
-    return svg + label((left + right) / 2, bottom + 42, "middle",
-                       "FLOP a byte. A disc is a launch, and its area is its time.");
+    return svg + label((left + right) / 2, bottom + 42, "middle", "FLOP a byte") +
+           label(right + 16, bottom - 18, "start",
+                 "A disc is a launch, and its area is its time.") +
+           label(right + 16, bottom, "start",
+                 "Winograd kernels and cached tensors can pass the roof.");
   }
 
   std::string roof() const {

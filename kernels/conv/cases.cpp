@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/check/given_shapes.h"
 #include "kernels/check/kernel_case.h"
 #include "kernels/conv/conv.h"
 
@@ -108,4 +109,9 @@ const CaseRegistration registration([] {
 });
 
 }  // namespace
+
+void add_given_cases(const std::string& label, const ConvShape& shape) {
+  add_conv_cases(label, shape, false);
+}
+
 }  // namespace paraph

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/check/given_shapes.h"
 #include "kernels/check/kernel_case.h"
 #include "kernels/dense/dense.h"
 
@@ -42,4 +43,9 @@ const CaseRegistration registration([] {
 });
 
 }  // namespace
+
+void add_given_cases(const std::string& label, const DenseShape& shape) {
+  add_dense_cases(label, shape);
+}
+
 }  // namespace paraph

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "kernels/batch_norm/case_operands.h"
+#include "kernels/check/given_shapes.h"
 #include "kernels/check/kernel_case.h"
 #include "kernels/max_pool/max_pool.h"
 
@@ -78,4 +79,9 @@ const CaseRegistration registration([] {
 });
 
 }  // namespace
+
+void add_given_cases(const std::string& label, const PoolShape& shape) {
+  add_pool_cases(label, shape, {});
+}
+
 }  // namespace paraph

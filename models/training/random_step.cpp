@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/profile/dry_device.h"
 #include "kernels/device/random.h"
 #include "kernels/errors.h"
 
@@ -21,7 +22,8 @@ Verifier verifier_for(const Network& network) {
   return verifier;
 }
 
-Corpus samples_for(const Verifier& verifier, int images, const Corpus* real) {
+Corpus samples_for(const Verifier& verifier, int images, const Corpus* real, const Device& device) {
+  if (is_dry(device)) return {};
   const size_t values = static_cast<size_t>(images) * verifier.height() * verifier.width;
   Random random(1);
   Corpus corpus;
@@ -46,8 +48,8 @@ Selection every_sample(const Network& network, int images) {
 }
 
 Batch disjoint_batch(const Network& network, int images) {
-  const bool in_triplets = network.recipe("paper").loss == Loss::triplet;
-  const int group = in_triplets ? 3 : 2;
+  const int group = group_size(network);
+  const bool in_triplets = group == 3;
   if (images < group || images % group != 0) {
     throw InputError(
         fmt::format("{} takes its images in groups of {}, so not {}", network.name, group, images));
@@ -63,10 +65,14 @@ Batch disjoint_batch(const Network& network, int images) {
 
 }  // namespace
 
+int group_size(const Network& network) {
+  return network.recipe("paper").loss == Loss::triplet ? 3 : 2;
+}
+
 RandomStep::RandomStep(const Network& network, const Backend& backend, int images,
                        Feed::Residence residence, const Corpus* corpus)
     : verifier_(verifier_for(network)),
-      corpus_(samples_for(verifier_, images, corpus)),
+      corpus_(samples_for(verifier_, images, corpus, backend.device)),
       batch_(disjoint_batch(network, images)),
       step_(verifier_, paper_with_adam(network), backend, samples(), batch_, 0, residence) {}
 
@@ -75,7 +81,7 @@ void RandomStep::prepare() { step_.prepare(batch_, steps_done_++, 1e-3); }
 RandomInference::RandomInference(const Network& network, const Backend& backend, int images,
                                  const Corpus* corpus)
     : verifier_(verifier_for(network)),
-      corpus_(samples_for(verifier_, images, corpus)),
+      corpus_(samples_for(verifier_, images, corpus, backend.device)),
       selection_(every_sample(network, images)),
       parameters_(backend.device, backend.precision),
       feed_(backend.device, backend.precision, verifier_, samples(), images,

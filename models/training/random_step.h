@@ -4,6 +4,9 @@
 
 namespace paraph {
 
+// The images of a pair or a triplet, whichever the paper trains on.
+int group_size(const Network& network);
+
 // The step that a PyTorch twin runs, for timing and comparing: dense random samples in disjoint
 // pairs, alternately genuine and forged, or in disjoint triplets; the paper's loss; Adam at 1e-3.
 class RandomStep {

@@ -14,6 +14,8 @@ from gpu_check.runner import Command, Runner
 ON_CUDA = ("--device", "cuda")
 # Training must remove at least this share of the untrained network's errors on unseen writers.
 LEAST_GAIN = 0.2
+# All of twin-cnn, and the others in bf16 without `plain`. The rest would take too long for a stage.
+TIMED_KERNELS = "^cuda/(.*/twin-cnn |bf16/.*/(osvnet|tssn|signet|idn) [^/]*/[^p])"
 
 
 class UnavailableError(Exception):
@@ -71,8 +73,14 @@ def training(runner: Runner) -> None:
 
 
 def benchmarks(runner: Runner) -> None:
-    for name in ("step_bench", "kernel_bench"):
-        flags = ["--benchmark_filter=^cuda/", "--benchmark_format=json"]
+    runner.results["profiles"] = {}
+    for model in (entry["name"] for entry in runner.paraph("models")["models"]):
+        runner.results["profiles"][model] = {
+            "training": runner.paraph("profile", "--model", model, *ON_CUDA),
+            "inference": runner.paraph("profile", "--model", model, "--inference", *ON_CUDA),
+        }
+    for name, pattern in (("step_bench", "^cuda/"), ("kernel_bench", TIMED_KERNELS)):
+        flags = [f"--benchmark_filter={pattern}", "--benchmark_format=json"]
         output = runner.run(name, [runner.build.folder / name, *flags])
         rows = json.loads(output)["benchmarks"] if output else []
         runner.results[name] = rows
