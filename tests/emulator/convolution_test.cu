@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "kernels/check/compare.h"
+#include "kernels/check/given_shapes.h"
 #include "tools/emulator/ptx.h"
 
 namespace paraph {
@@ -35,21 +36,45 @@ TEST(Convolution, TwinCnnTakesTheTopRungAtEveryBatchSize) {
   }
 }
 
+// In turns lost for each 8x8 matrix that one variant loads.
+double conflicts_of(const KernelCase& kernel_case, std::string_view variant) {
+  Operands operands(cuda_device(), DType::bf16, DType::bf16, 1);
+  auto& counts = emulator::ldmatrix_bank_counts();
+  counts = {};
+  for (const Launch& launch : kernel_case.bind(operands)) {
+    if (launch.variant != variant) continue;
+    launch.run({cuda_device(), operands.workspace(launch.workspace_bytes)});
+  }
+  EXPECT_GT(counts.matrices, 0);
+  return static_cast<double>(counts.conflicts) / static_cast<double>(counts.matrices);
+}
+
 // Between them these shapes take tiles of every width, with both swizzles.
 TEST(Convolution, MmaReadsSharedMemoryWithoutBankConflicts) {
   if (cuda_device().info().compute_capability < 80) GTEST_SKIP() << "needs sm_80";
   for (const char* shape : {"5x17x19x32 to 24", "7x5x6x64 to 72", "2x7x9x96 to 40"}) {
     for (const KernelCase& kernel_case : conv_cases(shape)) {
-      Operands operands(cuda_device(), DType::bf16, DType::bf16, 1);
-      emulator::ldmatrix_bank_counts() = {};
-      for (const Launch& launch : kernel_case.bind(operands)) {
-        if (launch.variant != "mma") continue;
-        launch.run({cuda_device(), operands.workspace(launch.workspace_bytes)});
-      }
-      EXPECT_GT(emulator::ldmatrix_bank_counts().matrices, 0);
-      EXPECT_EQ(emulator::ldmatrix_bank_counts().conflicts, 0)
-          << kernel_case.kernel << ' ' << shape;
+      EXPECT_EQ(conflicts_of(kernel_case, "mma"), 0) << kernel_case.kernel << ' ' << shape;
     }
+  }
+}
+
+// With padding that keeps the size, eight windows in a row start on eight pixels in a row.
+TEST(Convolution, WgmmaReadsRunsOfPixelsWithoutBankConflicts) {
+  if (cuda_device().info().compute_capability != 90) GTEST_SKIP() << "needs sm_90";
+  for (const auto& [channels, filters] : {std::pair{32, 24}, {32, 64}, {64, 136}}) {
+    add_given_cases("runs", ConvShape{8, 9, 11, channels, filters, square_window(3, 1, 1)});
+  }
+  for (const KernelCase& kernel_case : conv_cases("runs")) {
+    EXPECT_EQ(conflicts_of(kernel_case, "wgmma"), 0) << kernel_case.kernel;
+  }
+}
+
+// Other padding breaks the run at the end of each line, and this layer's lines have 54 pixels.
+TEST(Convolution, WgmmaHasAtMostOneBankConflictALine) {
+  if (cuda_device().info().compute_capability != 90) GTEST_SKIP() << "needs sm_90";
+  for (const KernelCase& kernel_case : conv_cases("twin-cnn conv2")) {
+    EXPECT_LE(conflicts_of(kernel_case, "wgmma"), 8.0 / 54) << kernel_case.kernel;
   }
 }
 
