@@ -95,7 +95,7 @@ class Demo {
  private:
   BackendFlags backend_;
   std::string out_;
-  int64_t steps_ = 200;
+  int64_t steps_ = 400;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace paraph {
 
 // Its head costs a sixth of an image for each pair, so a step has fewer images and pairs.
 constexpr Recipe idn_best() {
-  Recipe recipe = best_for_scans(3e-4, 1500);
+  Recipe recipe = best_for_scans(1e-3, 1500);
   recipe.unit_embeddings = false;
   recipe.head = Head::pairwise;
   recipe.loss = Loss::cross_entropy;

@@ -29,12 +29,12 @@ constexpr Recipe best{
     .name = "best",
     .preprocessing = Preprocessing::pen_features,
     .loss = Loss::triplet,
-    .pair_loss = {.margins = {.forged = 0.4}},
-    .batches = WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.25},
-    .augmentation = {.writer_noise = 0.5, .sample_noise = 0.1},
-    .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.05},
+    .pair_loss = {.margins = {.forged = 1}, .metric = Metric::manhattan},
+    .batches = WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.1},
+    .augmentation = {.writer_noise = 0.6, .sample_noise = 0.4},
+    .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.01},
     .schedule = {.kind = Schedule::Kind::one_cycle, .rate = 3e-3},
-    .budget = {.steps = 3000}};
+    .budget = {.steps = 2000}};
 
 constexpr Recipe paper{.name = "paper",
                        .preprocessing = Preprocessing::pen_features,
