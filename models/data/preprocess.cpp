@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "kernels/errors.h"
 #include "models/data/files.h"
@@ -19,12 +18,9 @@
 namespace paraph {
 namespace {
 
-constexpr std::array<std::string_view, 8> names = {
-    "resize",           "clean_box", "clean_moments", "standardized",
-    "box_standardized", "otsu",      "pen_features",  "feature_table"};
+constexpr std::array<std::string_view, 7> names = {
+    "resize", "clean", "standardized", "box_standardized", "otsu", "pen_features", "feature_table"};
 
-constexpr double box_margin = 0.04;       // On each side, as a share of the box.
-constexpr double ink_outside_box = 1e-3;  // On each side, so that one pixel does not place the box.
 constexpr double frame_deviations = 2.2;
 
 // The amount of ink in each row or each column.
@@ -50,20 +46,6 @@ Projections project(const GreyImage& ink) {
     result.rows[y] = sum;
   }
   return result;
-}
-
-Extent extent_of_box(const Projection& ink) {
-  Projection so_far(ink.size());
-  std::partial_sum(ink.begin(), ink.end(), so_far.begin());
-  const auto quantile = [&](double share) {
-    const double amount = share * so_far.back();
-    const auto pixel = std::lower_bound(so_far.begin(), so_far.end(), amount) - so_far.begin();
-    return pixel + 1 - (so_far[pixel] - amount) / ink[pixel];
-  };
-  const double start = quantile(ink_outside_box);
-  const double end = quantile(1 - ink_outside_box);
-  const double margin = box_margin * (end - start);
-  return {start - margin, end + margin};
 }
 
 Extent extent_of_moments(const Projection& ink) {
@@ -106,12 +88,11 @@ std::string_view input_name(Preprocessing preprocessing) {
 
 GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int height, int width) {
   if (!takes_scans(preprocessing)) refuse_scan(preprocessing);
-  if (preprocessing == Preprocessing::clean_box || preprocessing == Preprocessing::clean_moments) {
+  if (preprocessing == Preprocessing::clean) {
     const GreyImage ink = extract_ink(scan);
-    const auto extent =
-        preprocessing == Preprocessing::clean_box ? extent_of_box : extent_of_moments;
     const Projections projections = project(ink);
-    return resample(ink, extent(projections.rows), extent(projections.columns), height, width);
+    return resample(ink, extent_of_moments(projections.rows),
+                    extent_of_moments(projections.columns), height, width);
   }
   Box box = box_of_ink(scan);  // In every mode, because it refuses a blank page.
   if (preprocessing != Preprocessing::box_standardized) box = {0, scan.height, 0, scan.width};

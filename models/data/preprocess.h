@@ -9,12 +9,10 @@
 
 namespace paraph {
 
-// The clean modes give bright ink on a background of zero, whatever the paper, pen and light.
 enum class Preprocessing {
-  resize,         // A bilinear resize and nothing else.
-  clean_box,      // The ink's bounding box, stretched to the frame.
-  clean_moments,  // Centred on the ink's centre of mass, each axis scaled by its deviation.
-  standardized,   // Resized, inverted so that paper is zero, and divided by its standard deviation.
+  resize,        // A bilinear resize and nothing else.
+  clean,         // Bright ink on zero, centred on its mass, and each axis scaled by its deviation.
+  standardized,  // Resized, inverted so that paper is zero, and divided by its standard deviation.
   box_standardized,  // The same for the ink's bounding box.
   otsu,              // Paper made white by Otsu's threshold, the ink's greys kept, then resized.
   pen_features,      // No image: the global features of a pen trace, 47 or 100.

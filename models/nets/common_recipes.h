@@ -9,7 +9,7 @@ namespace paraph {
 constexpr Recipe best_for_scans(double learning_rate, int64_t steps) {
   return {
       .name = "best",
-      .preprocessing = Preprocessing::clean_moments,
+      .preprocessing = Preprocessing::clean,
       .unit_embeddings = true,
       .pair_loss = {.margins = {.genuine = 0.15, .forged = 0.5}},
       .batches =

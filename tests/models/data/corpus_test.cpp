@@ -26,7 +26,7 @@ class Loading : public FolderTest {
   void copy(const std::string& from, const std::string& to) { fs::copy_file(file(from), file(to)); }
 
   static Corpus load(const std::vector<fs::path>& roots, const Progress& progress = {}) {
-    return load_corpus(roots, Preprocessing::clean_box, 16, 24, progress);
+    return load_corpus(roots, Preprocessing::clean, 16, 24, progress);
   }
 
   // "corpus writer: genuine... / forged...", after checking that all indices and pixels agree.
@@ -34,7 +34,7 @@ class Loading : public FolderTest {
     std::vector<std::string> lines;
     std::vector<uint8_t> pixels;
     for (const Sample& sample : corpus.samples) {
-      const GreyImage image = load_scan(sample.path, Preprocessing::clean_box, 16, 24);
+      const GreyImage image = load_scan(sample.path, Preprocessing::clean, 16, 24);
       pixels.insert(pixels.end(), image.pixels.begin(), image.pixels.end());
     }
     EXPECT_EQ(corpus.pixels, pixels);

@@ -28,10 +28,10 @@ GreyImage on_larger_page(const GreyImage& image, int top, int left, int page_hei
 
 size_t count_marks(const GreyImage& image) { return join_runs(find_runs(image, 0)).size(); }
 
-class Cleaning : public testing::TestWithParam<Preprocessing> {
+class Cleaning : public testing::Test {
  protected:
   static GreyImage clean(const GreyImage& scan) {
-    return preprocess(scan, GetParam(), height, width);
+    return preprocess(scan, Preprocessing::clean, height, width);
   }
   double error(const GreyImage& scan) const { return difference(clean(scan), reference); }
   template <class Change>
@@ -44,19 +44,13 @@ class Cleaning : public testing::TestWithParam<Preprocessing> {
   Random random{1};
 };
 
-INSTANTIATE_TEST_SUITE_P(, Cleaning,
-                         testing::Values(Preprocessing::clean_box, Preprocessing::clean_moments),
-                         [](const auto& mode) {
-                           return std::string(preprocessing_name(mode.param));
-                         });
-
-TEST_P(Cleaning, GivesBrightInkOnZeroAndTellsSignaturesApart) {
+TEST_F(Cleaning, GivesBrightInkOnZeroAndTellsSignaturesApart) {
   EXPECT_GT(std::count(reference.pixels.begin(), reference.pixels.end(), 0), 0.7 * height * width);
   EXPECT_EQ(*std::max_element(reference.pixels.begin(), reference.pixels.end()), 255);
   EXPECT_GT(error(scribble(17)), 1);  // One more loop.
 }
 
-TEST_P(Cleaning, IgnoresPaperPenAndPolarity) {
+TEST_F(Cleaning, IgnoresPaperPenAndPolarity) {
   EXPECT_LT(error_after([](int value, int, int) { return 0.8 * value; }), 0.01);
   EXPECT_LT(error_after([](int value, int, int) { return 10 + 0.2 * value; }), 0.02);
   EXPECT_LT(error_after([](int value, int, int) { return 204 + 0.2 * value; }), 0.02);
@@ -65,7 +59,7 @@ TEST_P(Cleaning, IgnoresPaperPenAndPolarity) {
   EXPECT_LT(error_after([](int value, int, int) { return value < 128 ? 0 : 255; }), 0.15);
 }
 
-TEST_P(Cleaning, IgnoresLightAndGrain) {
+TEST_F(Cleaning, IgnoresLightAndGrain) {
   EXPECT_LT(error_after([](int value, int, int x) { return value * (1 - x / 800.0); }), 0.05);
   EXPECT_LT(error_after([](int value, int y, int x) { return value * (x + y > 250 ? 0.55 : 1); }),
             0.1);
@@ -75,13 +69,13 @@ TEST_P(Cleaning, IgnoresLightAndGrain) {
             0.05);
 }
 
-TEST_P(Cleaning, IgnoresMarginAndResolution) {
+TEST_F(Cleaning, IgnoresMarginAndResolution) {
   EXPECT_EQ(error(on_larger_page(original, 403, 57, 600, 900)), 0);
   EXPECT_EQ(error(resample(original, {30, 108}, {36, 346}, 78, 310)), 0);
   EXPECT_LT(error(scribble(0, 3)), 0.1);
 }
 
-TEST_P(Cleaning, IgnoresDustHolesAndEdges) {
+TEST_F(Cleaning, IgnoresDustHolesAndEdges) {
   GreyImage page = on_larger_page(original, 200, 200, 500, 800);
   draw_disc(page, 100, 650, 3);
   draw_disc(page, 400, 90, 14);
@@ -93,7 +87,7 @@ TEST_P(Cleaning, IgnoresDustHolesAndEdges) {
       0);
 }
 
-TEST_P(Cleaning, FindsTheSheetOnADesk) {
+TEST_F(Cleaning, FindsTheSheetOnADesk) {
   const auto photograph = [&](int value, int y, int x) {
     const bool on_sheet = std::abs(y - 250 + 0.1 * (x - 400)) < 150 && std::abs(x - 400) < 280;
     return on_sheet ? random.normal(20 + 0.75 * value, 2) : random.normal(70, 15);
@@ -163,8 +157,8 @@ TEST(Preprocessing, OtsuWhitensThePaperAndKeepsTheGreysOfInk) {
 }
 
 TEST(Preprocessing, NamesAreThoseOfModelFiles) {
-  for (const char* name : {"resize", "clean_box", "clean_moments", "standardized",
-                           "box_standardized", "otsu", "pen_features", "feature_table"}) {
+  for (const char* name : {"resize", "clean", "standardized", "box_standardized", "otsu",
+                           "pen_features", "feature_table"}) {
     EXPECT_EQ(preprocessing_name(parse_preprocessing(name)), name);
   }
   EXPECT_THAT(refusal([] { parse_preprocessing("sobel"); }), HasSubstr("sobel"));
@@ -191,8 +185,8 @@ TEST_F(BlankPage, IsRefusedInEveryModeByName) {
   for (const GreyImage& page : pages) {
     write_png(file("blank.png"), page);
     for (const Preprocessing mode :
-         {Preprocessing::resize, Preprocessing::clean_box, Preprocessing::clean_moments,
-          Preprocessing::standardized, Preprocessing::box_standardized, Preprocessing::otsu}) {
+         {Preprocessing::resize, Preprocessing::clean, Preprocessing::standardized,
+          Preprocessing::box_standardized, Preprocessing::otsu}) {
       EXPECT_THAT(refusal([&] { load_scan(file("blank.png"), mode, height, width); }),
                   StartsWith(file("blank.png").string() + ": is blank"));
     }

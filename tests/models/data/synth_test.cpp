@@ -226,7 +226,7 @@ TEST_F(Synth, ShapeTellsWritersApartEasilyAndForgersWithDifficulty) {
   write_synthetic_corpus(root_, {.writers = writers, .genuine = samples + 1, .forged = samples},
                          {});
   const auto thumbnail = [&](int writer, std::string_view label, int index) {
-    return load_scan(sample(writer, label, index, "png"), Preprocessing::clean_box, 12, 24);
+    return load_scan(sample(writer, label, index, "png"), Preprocessing::clean, 12, 24);
   };
   Values genuine;
   Values skilled;
