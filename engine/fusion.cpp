@@ -57,7 +57,7 @@ std::shared_ptr<const Op> conv_block(const Chain& chain) {
 template <class Pool>
 std::shared_ptr<const Op> norm_block(const Chain& chain) {
   return std::make_shared<NormBlock<Pool>>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
-                                           chain.op<Pool>(4));
+                                           chain.op<Pool>(4), chain.find<RandomDrop>());
 }
 
 // The first that matches wins, so longer chains stand first.
@@ -68,10 +68,9 @@ const std::vector<Pattern> patterns{
        return std::make_shared<SqueezeExcite>();
      },
      .needs_loop = true},
-    {{"conv", "bias", "relu", "batch_norm", "max_pool"}, norm_block<MaxPool>},
-    {{"conv", "bias", "relu", "batch_norm", "average_pool"}, norm_block<AveragePool>},
-    {{"conv", "bias", "relu", "lrn", "max_pool", "dropout?"}, conv_block},
-    {{"conv", "bias", "relu", "max_pool"}, conv_block},
+    {{"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"}, norm_block<MaxPool>},
+    {{"conv", "bias", "relu", "batch_norm", "average_pool", "dropout?"}, norm_block<AveragePool>},
+    {{"conv", "bias", "relu", "lrn?", "max_pool", "dropout?"}, conv_block},
     {{"conv", "bias", "relu"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
        return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::both);

@@ -38,6 +38,7 @@ struct KernelNode {
     size_t bytes;
     bool only_if_read;
     SetPointer set;
+    Storage may_replace;  // an input's, or none
   };
 
   explicit KernelNode(Device& device);
@@ -76,6 +77,15 @@ class KernelCallBase {
   template <class Value>
   Tensor writes_if_read(Value*& pointer, const Shape& shape, DType dtype) {
     return add_output(shape, dtype, true, setter(pointer));
+  }
+
+  // For an output like an input of this call, which the kernel is able to write over. It takes that
+  // input's place in memory if nothing needs the input later.
+  template <class Value>
+  Tensor writes_over(Value*& pointer, const Tensor& input) {
+    Tensor output = writes(pointer, input.shape(), input.dtype());
+    node_->outputs.back().may_replace = input.storage();
+    return output;
   }
 
   // Stands for the call having run, where it only updates leaves.

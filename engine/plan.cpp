@@ -33,6 +33,7 @@ class Buffers {
       ++time;
     }
     for (const Tensor& output : outputs) need(output.storage(), time);
+    for (const auto& [number, node] : nodes) replace_spent_inputs(node);
     layout_ = lay_out_arena(lifetimes_);
   }
 
@@ -58,6 +59,19 @@ class Buffers {
     const auto [entry, is_new] = index_of_.try_emplace({node, output}, lifetimes_.size());
     if (is_new) lifetimes_.push_back({node->outputs[output].bytes, time_of_.at(node), time});
     lifetimes_[entry->second].last = time;
+  }
+
+  // An output that takes an input's place lengthens that buffer's life, and needs none of its own.
+  void replace_spent_inputs(const KernelNode* node) {
+    for (int output = 0; output < std::ssize(node->outputs); ++output) {
+      const Storage& input = node->outputs[output].may_replace;
+      if (!input.producer) continue;
+      const size_t spent = index_of_.at({input.producer.get(), input.output});
+      if (lifetimes_[spent].last > time_of_.at(node)) continue;
+      Lifetime& own = lifetimes_[std::exchange(index_of_.at({node, output}), spent)];
+      lifetimes_[spent].last = own.last;
+      own.bytes = 0;
+    }
   }
 
   std::map<const KernelNode*, int> time_of_;

@@ -3,7 +3,8 @@
 // A kernel is a struct of shapes and pointers with a `name`, a `dtype` and a `cost()`. Its variants
 // add themselves through a Registration in their own file. A pointer holds values of that dtype
 // unless it is marked "wide" (see Wide), is aligned to 256 bytes, and spans under 2^31 values. One
-// that defaults to null is optional. Outputs are overwritten whole and never overlap an input.
+// that defaults to null is optional. Outputs are overwritten whole, and overlap an input only where
+// they say so.
 #pragma once
 
 #include <functional>

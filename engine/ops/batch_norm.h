@@ -34,13 +34,15 @@ class BatchNorm final : public Op {
     KernelCall call(x.device(), BatchNormStatistics{x.dtype(), columns_of(x)});
     call.reads(call->x, x);
     const Moments used = moments(call, call->moments, weights);
-    return {normalize(x, used, weights), {used.mean, used.variance}};
+    KernelCall normalize = normalize_call(x, used, weights);
+    return {normalize.writes(normalize->y, x.shape(), x.dtype()), {used.mean, used.variance}};
   }
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
     const Tensor& x = inputs[0];
     const Moments used{traced.saved[0], traced.saved[1]};
-    const Tensors sums = weight_gradients(x, dy, used);
+    KernelCall summing = sums_call(x, dy, used);
+    const Tensors sums = weight_gradients(summing, used);
     KernelCall call(x.device(), BatchNormBackwardData{x.dtype(), columns_of(x)});
     call.reads(call->x, x);
     call.reads(call->dy, dy);
@@ -67,24 +69,30 @@ class BatchNorm final : public Op {
             call.writes(fields.variance, like.shape(), like.dtype())};
   }
 
-  static Tensor normalize(const Tensor& x, const Moments& used, const NormWeights& weights) {
+  static KernelCall<BatchNormForward> normalize_call(const Tensor& x, const Moments& used,
+                                                     const NormWeights& weights) {
     KernelCall call(x.device(), BatchNormForward{x.dtype(), columns_of(x)});
     call.reads(call->x, x);
     call.reads(call->mean, used.mean);
     call.reads(call->variance, used.variance);
     call.reads(call->gamma, weights.gamma);
     call.reads(call->beta, weights.beta);
-    return call.writes(call->y, x.shape(), x.dtype());
+    return call;
   }
 
-  // Of gamma and of beta.
-  Tensors weight_gradients(const Tensor& x, const Tensor& dy, const Moments& used) const {
+  KernelCall<BatchNormBackwardWeights> sums_call(const Tensor& x, const Tensor& dy,
+                                                 const Moments& used) const {
     expect(training_, "batch norm has a gradient only in training");
     KernelCall call(x.device(), BatchNormBackwardWeights{x.dtype(), columns_of(x)});
     call.reads(call->x, x);
     call.reads(call->dy, dy);
     call.reads(call->mean, used.mean);
     call.reads(call->variance, used.variance);
+    return call;
+  }
+
+  // Of gamma and of beta.
+  static Tensors weight_gradients(KernelCall<BatchNormBackwardWeights>& call, const Moments& used) {
     return {call.writes(call->dgamma, used.mean.shape(), used.mean.dtype()),
             call.writes(call->dbeta, used.mean.shape(), used.mean.dtype())};
   }

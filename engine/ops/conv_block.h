@@ -15,7 +15,10 @@ template <class Kernel>
 Tensors gradients_through_relu(KernelCall<Kernel>& call, const Tensor& activation, const Conv& conv,
                                const Tensors& inputs) {
   call.reads(call->x, activation);
-  const Tensor dconv = call.writes(call->dx, activation.shape(), activation.dtype());
+  // An LRN's threads read each other's values, so it cannot write over them.
+  const Tensor dconv = std::is_same_v<Kernel, LrnBackward>
+                           ? call.writes(call->dx, activation.shape(), activation.dtype())
+                           : call.writes_over(call->dx, activation);
   Tensors parts = conv.gradients(inputs[0], inputs[1], dconv);
   parts.push_back(call.writes(call->dbias, inputs[2].shape(), inputs[2].dtype()));
   return parts;
@@ -40,8 +43,7 @@ class ConvBlock final : public Op {
   Traced forward(const Tensors& inputs) const override {
     const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2], /*relu=*/true);
     const auto finish = [&](auto call) -> Traced {
-      if constexpr (requires { call->dropout; })
-        if (dropout_) dropout_->read_mask(call, call->dropout, inputs.back());
+      if (dropout_) dropout_->read_mask(call, call->dropout, inputs.back());
       const Traced pooled = MaxPool::results_of(call, activation);
       return {pooled.output, {activation, pooled.saved[0]}};
     };
@@ -53,8 +55,7 @@ class ConvBlock final : public Op {
     const Tensor& activation = traced.saved[0];
     const Tensor& winners = traced.saved[1];
     const auto finish = [&](auto call) {
-      if constexpr (requires { call->kept_scale; })
-        if (dropout_) call->kept_scale = dropout_->kept_scale();
+      if (dropout_) call->kept_scale = dropout_->kept_scale();
       call.reads(call->winners, winners);
       return gradients_through_relu(call, activation, conv_, inputs);
     };

@@ -12,11 +12,7 @@ class RandomDrop final : public Op {
 
   std::string_view name() const override { return "dropout"; }
 
-  Traced forward(const Tensors& inputs) const override {
-    expect(rate_ >= 0 && rate_ < 1, "a dropout rate must be at least 0 and under 1");
-    expect_shape(inputs[1], {1, sizeof(RandomCounter)}, "dropout's counter");
-    return {mask(inputs[0], inputs[1])};
-  }
+  Traced forward(const Tensors& inputs) const override { return {mask(inputs[0], inputs[1])}; }
 
   Tensors backward(const Tensors& inputs, const Traced& /*traced*/,
                    const Tensor& dy) const override {
@@ -26,16 +22,18 @@ class RandomDrop final : public Op {
   // For a fused op, whose own kernel applies the mask.
 
   void read_mask(KernelCallBase& call, DropoutMask& mask, const Tensor& counter) const {
-    mask = {rate_, layer_};
+    expect(rate_ >= 0 && rate_ < 1, "a dropout rate must be at least 0 and under 1");
+    expect_shape(counter, {1, sizeof(RandomCounter)}, "dropout's counter");
+    mask = DropoutMask::of(rate_, layer_);
     call.reads(mask.counter, counter);
   }
 
-  double kept_scale() const { return DropoutMask{rate_}.kept_scale(); }
+  double kept_scale() const { return DropoutMask::of(rate_, layer_).kept_scale; }
 
  private:
   Tensor mask(const Tensor& x, const Tensor& counter) const {
-    KernelCall call(x.device(), Dropout{x.dtype(), x.count(), rate_, layer_});
-    call.reads(call->counter, counter);
+    KernelCall call(x.device(), Dropout{x.dtype(), x.count()});
+    read_mask(call, call->mask, counter);
     call.reads(call->x, x);
     return call.writes(call->y, x.shape(), x.dtype());
   }

@@ -7,21 +7,25 @@
 
 namespace paraph {
 
-// Convolution, bias, ReLU, batch norm, and a MaxPool or an AveragePool.
+// Convolution, bias, ReLU, batch norm, a MaxPool or an AveragePool, and an optional dropout.
 //
 // The convolution's output is the block's one large tensor. Forward it is read once, by a pool that
 // also takes its statistics, and only the pooled values are normalised (each pool's kernel header
 // says why that is the same). Backward one pass goes through pool, norm, ReLU and bias together.
+// The dropout rides on the norm's passes over the pooled tensor.
 //
 // Where a Stem fits, its kernels give the same results. Those that it replaces are still described,
 // but run only if someone asks for the gradient of the image.
 //
-// Inputs: x, weight, bias, then the NormWeights.
+// Inputs: x, weight, bias, the NormWeights, then any dropout's counter.
 template <class Pool>
 class NormBlock final : public Op {
  public:
-  NormBlock(Conv conv, BatchNorm norm, Pool pool)
-      : conv_(std::move(conv)), norm_(std::move(norm)), pool_(std::move(pool)) {}
+  NormBlock(Conv conv, BatchNorm norm, Pool pool, std::optional<RandomDrop> dropout)
+      : conv_(std::move(conv)),
+        norm_(std::move(norm)),
+        pool_(std::move(pool)),
+        dropout_(std::move(dropout)) {}
 
   std::string_view name() const override { return "norm_block"; }
 
@@ -41,7 +45,9 @@ class NormBlock final : public Op {
     }
     Tensors saved{activation, pooled.output, used.mean, used.variance};
     saved.insert(saved.end(), pooled.saved.begin(), pooled.saved.end());
-    return {BatchNorm::normalize(pooled.output, used, weights), saved};
+    KernelCall normalize = BatchNorm::normalize_call(pooled.output, used, weights);
+    if (dropout_) dropout_->read_mask(normalize, normalize->dropout, inputs.back());
+    return {normalize.writes(normalize->y, pooled.output.shape(), activation.dtype()), saved};
   }
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
@@ -49,15 +55,18 @@ class NormBlock final : public Op {
     const Moments used{saved[at_mean], saved[at_variance]};
     // The gradient reaches the large tensor as the pool spreads it, so the norm's sums can be taken
     // over the pooled one.
-    const Tensors sums = norm_.weight_gradients(saved[at_pooled], dy, used);
+    KernelCall summing = norm_.sums_call(saved[at_pooled], dy, used);
+    if (dropout_) dropout_->read_mask(summing, summing->dropout, inputs.back());
+    const Tensor kept_dy = dropout_ ? summing.writes_over(summing->kept_dy, dy) : dy;
+    const Tensors sums = BatchNorm::weight_gradients(summing, used);
 
-    KernelCall call = pool_.backward_call(saved[at_activation], dy);
+    KernelCall call = pool_.backward_call(saved[at_activation], kept_dy);
     if constexpr (std::is_same_v<Pool, MaxPool>) call.reads(call->winners, saved[at_winners]);
     BatchNorm::read_gradient_terms(call, call->norm, used, inputs[at_gamma], sums);
     Tensors parts = gradients_through_relu(call, saved[at_activation], conv_, inputs);
     if (is_stem(inputs)) {
       KernelCall stem = Stem::call<StemBackward>(inputs);
-      stem.reads(stem->dy, dy);
+      stem.reads(stem->dy, kept_dy);
       BatchNorm::read_gradient_terms(stem, stem->norm, used, inputs[at_gamma], sums);
       parts[1] = stem.writes(stem->dweight, parts[1].shape(), parts[1].dtype());
       parts[2] = stem.writes(stem->dbias, parts[2].shape(), parts[2].dtype());
@@ -78,6 +87,7 @@ class NormBlock final : public Op {
   Conv conv_;
   BatchNorm norm_;
   Pool pool_;
+  std::optional<RandomDrop> dropout_;
 };
 
 }  // namespace paraph

@@ -8,19 +8,7 @@
 
 namespace paraph {
 
-// The window that the tuned rungs take. It tiles x, so each pixel is under one window at most.
-struct HalvingWindow {
-  static constexpr int height = 2;
-  static constexpr int width = 2;
-  static constexpr int stride_y = 2;
-  static constexpr int stride_x = 2;
-  static constexpr int taps = height * width;
-
-  static bool matches(const PoolWindow& window) {
-    return window == PoolWindow{height, width, stride_y, stride_x};
-  }
-};
-
+// The tuned rungs take this window alone. It tiles x, so no pixel is under two.
 template <class Pool>
 Variant<Pool> only_halving(Variant<Pool> variant) {
   variant.supports = [others = variant.supports](const Pool& pool, const DeviceInfo& device) {
@@ -53,7 +41,7 @@ struct AveragePoolBackward {
   const void* dy;
   const void* x = nullptr;  // needed by either step
   NormGradient norm;
-  void* dx;
+  void* dx;               // may be x itself
   void* dbias = nullptr;  // wide
 
   Cost cost() const {

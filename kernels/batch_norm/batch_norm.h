@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/device/columns.h"
+#include "kernels/dropout/dropout.h"
 #include "kernels/variant.h"
 
 namespace paraph {
@@ -102,6 +103,7 @@ struct BatchNormForward {
   const void* variance;
   const void* gamma;
   const void* beta;
+  DropoutMask dropout;  // optional: of y
   void* y;
 
   template <class Real>
@@ -115,6 +117,7 @@ struct BatchNormForward {
 };
 
 // dbeta = sum of dy; dgamma = sum of dy * (x - mean), times the inverse deviation.
+// With a `dropout`, dy first goes back through it, and is left in `kept_dy` for the kernel after.
 struct BatchNormBackwardWeights {
   static constexpr std::string_view name = "batch_norm_backward_weights";
   DType dtype;
@@ -125,6 +128,8 @@ struct BatchNormBackwardWeights {
   const void* variance;
   void* dgamma;
   void* dbeta;
+  DropoutMask dropout;
+  void* kept_dy = nullptr;  // may be dy itself
 
   template <class Real>
   PARAPH_HD void store(int channel, double sum, double centred_sum) const {
@@ -132,7 +137,9 @@ struct BatchNormBackwardWeights {
     as<Real>(dgamma)[channel] = Real(centred_sum) * inverse_deviation(as<Real>(variance)[channel]);
   }
 
-  Cost cost() const { return {4.0 * shape.count(), bytes_of(2 * shape.count(), dtype)}; }
+  Cost cost() const {
+    return {4.0 * shape.count(), bytes_of((kept_dy ? 3 : 2) * shape.count(), dtype)};
+  }
 };
 
 struct BatchNormBackwardData {

@@ -17,7 +17,7 @@ template <class T>
 void forward(const BatchNormForward& op, const Context& context) {
   for_each_index(context, op.shape.count(), [=] PARAPH_HD(int64_t index) {
     const auto normalize = op.of_channel<Wide<T>>(index % op.shape.channels);
-    as<T>(op.y)[index] = T(normalize(as<T>(op.x)[index]));
+    as<T>(op.y)[index] = T(op.dropout.apply(index, normalize(as<T>(op.x)[index])));
   });
 }
 
@@ -28,8 +28,10 @@ void backward_weights(const BatchNormBackwardWeights& op, const Context& context
     double sum = 0;
     double centred_sum = 0;
     for (int64_t index = channel; index < op.shape.count(); index += op.shape.channels) {
-      sum += as<T>(op.dy)[index];
-      centred_sum += as<T>(op.dy)[index] * (as<T>(op.x)[index] - mean);
+      const auto dy = op.dropout.apply<Wide<T>>(index, as<T>(op.dy)[index]);
+      if (op.kept_dy) as<T>(op.kept_dy)[index] = T(dy);
+      sum += dy;
+      centred_sum += dy * (as<T>(op.x)[index] - mean);
     }
     op.store<Wide<T>>(channel, sum, centred_sum);
   });

@@ -3,6 +3,7 @@
 
 #define HWY_TARGET_INCLUDE "kernels/batch_norm/simd.cpp"
 #include "kernels/device/simd_columns.h"
+#include "kernels/dropout/simd_mask.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -34,8 +35,9 @@ void forward(const BatchNormForward& op, const Context& context) {
   Tables tables = strip_tables(context, op.shape);
   const PerChannel<T, ChannelNormalizer<float>> normalize(
       tables, [&](int channel) { return op.of_channel<float>(channel); });
-  for_each_pack<T>(op.shape, [=](Place place) {
-    y.store(place.at, normalize[place.column](load_pack(x + place.at, place.count)), place.count);
+  for_each_pack<T>(op.shape, [=, kept = KeptValues(op.dropout)](Place place) mutable {
+    const Pack<T> values = normalize[place.column](load_pack(x + place.at, place.count));
+    y.store(place.at, kept.apply(place.at, values), place.count);
   });
 }
 
@@ -48,8 +50,11 @@ void backward_weights(const BatchNormBackwardWeights& op, const Context& context
       tables, [&](int channel) { return Shift{-as<float>(op.mean)[channel]}; });
   const ChannelSums<T> sums(tables);
   const ChannelSums<T> centred_sums(tables);
-  const auto add_terms = [=](Place place, const auto& sum, const auto& centred_sum) {
-    const Pack<T> gradient = load_pack(dy + place.at, place.count);
+  const Output<T> kept_dy(op.kept_dy, op.shape.count());
+  const auto add_terms = [=, kept = KeptValues(op.dropout)](Place place, const auto& sum,
+                                                            const auto& centred_sum) mutable {
+    const Pack<T> gradient = kept.apply(place.at, load_pack(dy + place.at, place.count));
+    if (op.kept_dy) kept_dy.store(place.at, gradient, place.count);
     const Pack<T> centred = centre[place.column](load_pack(x + place.at, place.count));
     sum.add(place, gradient);
     centred_sum.add(place, gradient * centred);

@@ -34,7 +34,9 @@ __global__ void __launch_bounds__(column_threads, resident_blocks<BatchNormForwa
   for_each_pack<T>(
       op.shape, [&](int index) { return load_pack<T>(op.x, index); },
       [&](int index, const Pack<T>& x) {
-        store_pack(op.y, index, Pack<T>::of([&](int lane) { return normalize[lane](x[lane]); }));
+        const auto kept = op.dropout.from<float>(index);
+        store_pack(op.y, index,
+                   Pack<T>::of([&](int lane) { return kept(lane, normalize[lane](x[lane])); }));
       });
 }
 
@@ -55,13 +57,16 @@ __global__ void __launch_bounds__(column_threads, resident_blocks<BatchNormBackw
   float mean[pack_size<T>];
   load_floats(mean, op.mean, first_channel<T>());
   float sums[StoreWeightGradients::count][pack_size<T>] = {};
-  for_each_pack<T>(op.shape, LoadPair<T>{op.dy, op.x}, [&](int /*index*/, const PackPair<T>& pair) {
-    const auto& [dy, x] = pair;
-#pragma unroll
-    for (int lane = 0; lane < pack_size<T>; ++lane) {
-      sums[0][lane] += dy[lane];
-      sums[1][lane] += dy[lane] * (x[lane] - mean[lane]);
-    }
+  for_each_pack<T>(op.shape, LoadPair<T>{op.dy, op.x}, [&](int index, const PackPair<T>& pair) {
+    const Pack<T>& x = pair.second;
+    const auto kept = op.dropout.from<float>(index);
+    const auto kept_dy = Pack<T>::of([&](int lane) {
+      const float dy = kept(lane, pair.first[lane]);
+      sums[0][lane] += dy;
+      sums[1][lane] += dy * (x[lane] - mean[lane]);
+      return dy;
+    });
+    if (op.kept_dy) store_pack(op.kept_dy, index, kept_dy);
   });
   totals.add(sums);
 }

@@ -206,7 +206,7 @@ class ChannelSums {
 };
 
 // Calls `body(place, partials...)` for every pack of the tensor, with this thread's part of each
-// sum.
+// sum. Each thread has its own copy of `body`, which may be mutable.
 template <class T, class Body, class... Sums>
 void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
   constexpr int size = pack_size<T>;
@@ -214,8 +214,9 @@ void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
   on_all_threads([=](Share share) {
     const std::array<typename ChannelSums<T>::Partial, sizeof...(Sums)> partials{
         sums.start(share)...};
+    Body own = body;
     const auto visit = [&]<size_t... sum>(Place place, std::index_sequence<sum...>) {
-      body(place, partials[sum]...);
+      own(place, partials[sum]...);
     };
     constexpr std::index_sequence_for<Sums...> each_sum;
     const Share::Span span = share.of(shape.count(), width);

@@ -8,7 +8,9 @@ namespace paraph {
 
 inline DropoutMask mask_input(Operands& operands, double rate) {
   if (rate == 0) return {};
-  return {rate, 2, operands.given<RandomCounter>({{0x0123456789abcdef, 7}})};
+  DropoutMask mask = DropoutMask::of(rate, 2);
+  mask.counter = operands.given<RandomCounter>({{0x0123456789abcdef, 7}});
+  return mask;
 }
 
 }  // namespace paraph

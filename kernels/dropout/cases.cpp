@@ -1,5 +1,5 @@
 #include "kernels/check/column_shapes.h"
-#include "kernels/dropout/dropout.h"
+#include "kernels/dropout/case_operands.h"
 
 namespace paraph {
 namespace {
@@ -9,17 +9,14 @@ void add_dropout_case(const ColumnCase& columns) {
     const int64_t count = columns.shape(operands).count();
     return Dropout{.dtype = operands.dtype(),
                    .count = count,
-                   .rate = 0.3,
-                   .layer = 2,
-                   .counter = operands.given<RandomCounter>({{0x123456789abcdefU, 7}}),
+                   .mask = mask_input(operands, 0.3),
                    .x = operands.input(count),
                    .y = operands.output("y", count)};
   });
 }
 
 const CaseRegistration registration([] {
-  add_dropout_case(network_columns("twin-cnn dropout2", 19 * 27, 64));
-  add_dropout_case(network_columns("twin-cnn dropout4", 9 * 13, 256));
+  add_dropout_case(network_columns("twin-cnn dropout4 unfused", 9 * 13, 256));
   for (const ColumnCase& columns : odd_columns()) add_dropout_case(columns);
 });
 

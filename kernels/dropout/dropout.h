@@ -15,23 +15,6 @@ struct RandomCounter {
 // One Philox call decides this many neighbouring values, with 16 bits each.
 constexpr int dropout_group = 8;
 
-struct Dropout {
-  static constexpr std::string_view name = "dropout";
-  DType dtype;
-  int64_t count;
-  double rate;
-  uint32_t layer;  // tells apart the dropouts of one step
-  const RandomCounter* counter;
-  const void* x;
-  void* y;
-
-  // A draw below this drops its value.
-  PARAPH_HD uint32_t cutoff() const { return static_cast<uint32_t>(rate * 65536); }
-  PARAPH_HD double kept_scale() const { return 1 / (1 - rate); }
-
-  Cost cost() const { return {1.0 * count, bytes_of(2 * count, dtype)}; }
-};
-
 template <class Word>
 PARAPH_HD inline PhiloxBlock<Word> group_draws(RandomCounter counter, uint32_t layer, Word group) {
   return philox<Word>({group, Word(layer), Word(counter.step), Word(0)}, counter.seed);
@@ -50,23 +33,49 @@ PARAPH_HD inline uint32_t kept_bits(RandomCounter counter, uint32_t layer, uint3
   return kept_bits(group_draws(counter, layer, group), cutoff);
 }
 
-// A dropout that another kernel applies on its way. With no counter, every value is kept.
+// What a dropout does to a run of values within one group.
+template <class Real>
+struct KeptRun {
+  uint32_t bits;
+  Real scale;
+
+  PARAPH_HD bool keeps(int lane) const { return (bits >> lane & 1U) != 0; }
+  PARAPH_HD Real operator()(int lane, Real value) const { return keeps(lane) ? value * scale : 0; }
+};
+
+// Any kernel can apply one of these on its way. With no counter, every value is kept.
 struct DropoutMask {
-  double rate = 0;
-  uint32_t layer = 0;  // tells apart the dropouts of one step
+  uint32_t cutoff = 0;  // a draw below this drops its value
+  uint32_t layer = 0;   // tells apart the dropouts of one step
+  double kept_scale = 1;
   const RandomCounter* counter = nullptr;
 
-  // A draw below this drops its value.
-  PARAPH_HD uint32_t cutoff() const { return static_cast<uint32_t>(rate * 65536); }
-  PARAPH_HD double kept_scale() const { return 1 / (1 - rate); }
-
-  // Bit i is for the value at `index + i`, as far as the end of its group.
-  PARAPH_HD uint32_t bits_from(uint32_t index) const {
-    return counter ? kept_bits(*counter, layer, index / dropout_group, cutoff()) >>
-                         index % dropout_group
-                   : ~0U;
+  static DropoutMask of(double rate, uint32_t layer) {
+    return {static_cast<uint32_t>(rate * 65536), layer, 1 / (1 - rate)};
   }
-  PARAPH_HD bool keeps(int64_t index) const { return (bits_from(index) & 1U) != 0; }
+
+  // From this index to the end of its group.
+  template <class Real>
+  PARAPH_HD KeptRun<Real> from(uint32_t index) const {
+    const uint32_t bits = counter ? kept_bits(*counter, layer, index / dropout_group, cutoff) : ~0U;
+    return {bits >> index % dropout_group, Real(kept_scale)};
+  }
+
+  template <class Real>
+  PARAPH_HD Real apply(int64_t index, Real value) const {
+    return from<Real>(index)(0, value);
+  }
+};
+
+struct Dropout {
+  static constexpr std::string_view name = "dropout";
+  DType dtype;
+  int64_t count;
+  DropoutMask mask;
+  const void* x;
+  void* y;
+
+  Cost cost() const { return {1.0 * count, bytes_of(2 * count, dtype)}; }
 };
 
 }  // namespace paraph

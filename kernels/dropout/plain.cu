@@ -8,9 +8,7 @@ namespace {
 template <class T>
 void dropout(const Dropout& op, const Context& context) {
   for_each_index(context, op.count, [=] PARAPH_HD(int64_t index) {
-    const uint32_t bits = kept_bits(*op.counter, op.layer, index / dropout_group, op.cutoff());
-    const bool kept = (bits >> (index % dropout_group) & 1U) != 0;
-    as<T>(op.y)[index] = T(kept ? as<T>(op.x)[index] * Wide<T>(op.kept_scale()) : 0);
+    as<T>(op.y)[index] = T(op.mask.apply<Wide<T>>(index, as<T>(op.x)[index]));
   });
 }
 

@@ -1,5 +1,5 @@
-// A dropout's mask for the `simd` rung. Include this after simd.h or a header that stands for it.
-#include "kernels/dropout/dropout.h"
+// A dropout's mask for the `simd` rung. Include this after simd_pack.h or simd_columns.h.
+#include "kernels/max_pool/max_pool.h"
 
 #if defined(PARAPH_SIMD_MASK_TOGGLE) == defined(HWY_TARGET_TOGGLE)
 #ifdef PARAPH_SIMD_MASK_TOGGLE
@@ -52,7 +52,35 @@ HWY_INLINE void store_kept_bits(Words x, Words y, Words z, Words w, uint32_t cut
 class KeptValues {
  public:
   explicit KeptValues(const DropoutMask& mask)
-      : mask_(mask), scale_(static_cast<float>(mask.kept_scale())) {}
+      : mask_(mask), scale_(static_cast<float>(mask.kept_scale)) {}
+
+  HWY_INLINE Pack<float> apply(int64_t index, const Pack<float>& values) {
+    if (!mask_.counter) return values;
+    return {hn::IfThenElseZero(at(f32_tag, index), hn::Mul(values.all, splat(scale_)))};
+  }
+
+  // The mask is one of halves, so each word of it is spread over its even or its odd value.
+  HWY_INLINE Pack<bf16> apply(int64_t index, const Pack<bf16>& values) {
+    if (!mask_.counter) return values;
+    const Integers pairs =
+        hn::BitCast(i32_tag, hn::VecFromMask(bits_tag<bf16>, at(bits_tag<bf16>, index)));
+    const auto keep = [&](Integers signs, Floats part) {
+      return hn::And(hn::BitCast(f32_tag, hn::BroadcastSignBit(signs)),
+                     hn::Mul(part, splat(scale_)));
+    };
+    return {keep(hn::ShiftLeft<16>(pairs), values.even), keep(pairs, values.odd)};
+  }
+
+  // For a pool: its winners, with the dropped_bit set where `apply` gives zeros.
+  template <class Tag>
+  HWY_INLINE hn::Vec<Tag> mark(Tag tag, int64_t index, hn::Vec<Tag> winners) {
+    if (!mask_.counter) return winners;
+    return hn::Or(winners, hn::IfThenZeroElse(at(tag, index), hn::Set(tag, dropped_bit)));
+  }
+
+ private:
+  static constexpr int block_groups = 128;
+  static constexpr int block_values = block_groups * dropout_group;
 
   // The lanes that are kept of the vector that starts at this index.
   template <class Tag>
@@ -66,25 +94,9 @@ class KeptValues {
     return hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
   }
 
-  // Zeros where values are dropped, and the others scaled up.
-  template <class T>
-  HWY_INLINE Pack<T> apply(hn::Mask<hn::ScalableTag<Bit<T>>> kept, Bits<T> values) const {
-    return vectorwise([&](Floats part) { return hn::Mul(part, splat(scale_)); },
-                      widen<T>(hn::IfThenElseZero(kept, values)));
-  }
-
-  template <class T>
-  HWY_INLINE Pack<T> apply(int64_t index, Bits<T> values) {
-    return apply<T>(at(bits_tag<T>, index), values);
-  }
-
- private:
-  static constexpr int block_groups = 128;
-  static constexpr int block_values = block_groups * dropout_group;
-
   void draw(int64_t first_group) {
     const RandomCounter counter = *mask_.counter;
-    const uint32_t cutoff = mask_.cutoff();
+    const uint32_t cutoff = mask_.cutoff;
     const Words lane_numbers = hn::Iota(u32_tag, 0);
     for (int group = 0; group < block_groups; group += 2 * lanes) {
       const Words groups = hn::Add(lane_numbers, hn::Set(u32_tag, first_group + group));

@@ -10,8 +10,7 @@ namespace {
 constexpr int threads = 256;
 
 template <class T>
-__global__ void __launch_bounds__(threads)
-    dropout_kernel(Dropout op, uint32_t cutoff, float scale) {
+__global__ void __launch_bounds__(threads) dropout_kernel(Dropout op) {
   constexpr int packs = dropout_group / pack_size<T>;
   const int group = blockIdx.x * threads + threadIdx.x;
   if (group >= op.count / dropout_group) return;
@@ -20,12 +19,11 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
   for (int pack = 0; pack < packs; ++pack)
     x[pack] = load_pack<T>(op.x, first + pack * pack_size<T>);
-  const uint32_t kept = kept_bits(*op.counter, op.layer, group, cutoff);
+  const auto kept = op.mask.from<float>(first);
 #pragma unroll
   for (int pack = 0; pack < packs; ++pack) {
-    const auto y = Pack<T>::of([&](int lane) {
-      return (kept >> (pack * pack_size<T> + lane) & 1U) != 0 ? x[pack][lane] * scale : 0;
-    });
+    const auto y =
+        Pack<T>::of([&](int lane) { return kept(pack * pack_size<T> + lane, x[pack][lane]); });
     store_pack(op.y, first + pack * pack_size<T>, y);
   }
 }
@@ -33,8 +31,7 @@ __global__ void __launch_bounds__(threads)
 template <class T>
 void dropout(const Dropout& op, const Context& context) {
   const dim3 blocks(ceil_div<int64_t>(op.count, threads * dropout_group));
-  launch(context, dropout_kernel<T>, {blocks, threads}, op, op.cutoff(),
-         static_cast<float>(op.kept_scale()));
+  launch(context, dropout_kernel<T>, {blocks, threads}, op);
 }
 
 const Registration registration{Variant<Dropout>{

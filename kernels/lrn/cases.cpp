@@ -38,7 +38,7 @@ void add_lrn_cases(const std::string& label, PoolShape given, double rate,
         .shape = shape,
         .settings = settings,
         .dy = operands.input(shape.out_count()),
-        .kept_scale = DropoutMask{rate}.kept_scale(),
+        .kept_scale = 1 / (1 - rate),
         .winners =
             pools ? operands.byte_input(shape.out_count(), shape.window.taps() + 1) : nullptr,
         .x = operands.input(shape.in_count(), range),

@@ -6,7 +6,6 @@
 // works the bases out again, which is cheaper than reading them.
 #pragma once
 
-#include "kernels/dropout/dropout.h"
 #include "kernels/max_pool/max_pool.h"
 
 namespace paraph {

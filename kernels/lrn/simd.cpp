@@ -92,7 +92,6 @@ HWY_INLINE void pool_row(const LrnForward& op, const Lines& lines, int64_t top, 
   const PoolShape& shape = op.shape;
   const PoolWindow& window = shape.window;
   const auto top_line = static_cast<int>(top % window.height);
-  const Floats kept_scale = splat(static_cast<float>(op.dropout.kept_scale()));
   for (int x = 0; x < shape.out_width(); ++x, out += shape.channels) {
     for (int channel = 0; channel < shape.channels; channel += lanes) {
       const int corner = x * window.stride_x * lines.pitch() + channel;
@@ -108,11 +107,8 @@ HWY_INLINE void pool_row(const LrnForward& op, const Lines& lines, int64_t top, 
         }
         line = line + 1 == window.height ? 0 : line + 1;
       }
-      if (op.dropout.counter) {
-        const auto is_kept = kept.at(i32_tag, out + channel);
-        best = hn::IfThenElseZero(hn::RebindMask(f32_tag, is_kept), hn::Mul(best, kept_scale));
-        winner = hn::IfThenElse(is_kept, winner, hn::Or(winner, hn::Set(i32_tag, dropped_bit)));
-      }
+      best = kept.apply(out + channel, Pack<float>{best}).all;
+      winner = kept.mark(i32_tag, out + channel, winner);
       const int count = shape.channels - channel;
       store(best, as<T>(op.y) + out + channel, count);
       if (op.winners)

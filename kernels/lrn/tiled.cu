@@ -104,7 +104,7 @@ __device__ void for_each_place(const Places& places, int channels, Visit visit) 
 
 template <class T>
 __global__ void __launch_bounds__(column_threads, resident_blocks<T>)
-    forward_kernel(LrnForward op, Places windows, LrnFormula<float> formula, float kept_scale) {
+    forward_kernel(LrnForward op, Places windows, LrnFormula<float> formula) {
   const PoolShape& shape = op.shape;
   const PoolWindow& window = shape.window;
   for_each_place(windows, shape.channels, [&](const Position& out, bool is_real) {
@@ -138,14 +138,12 @@ __global__ void __launch_bounds__(column_threads, resident_blocks<T>)
     if (!is_real) return;
     const int index =
         narrow_index(out, windows.height.value(), windows.width.value(), shape.channels);
-    const uint32_t kept = op.dropout.bits_from(index);
+    const auto kept = op.dropout.from<float>(index);
+    Channels<T>::store(op.y, index, [&](int lane) { return kept(lane, best[lane]); });
     Winners winners{};
-    Channels<T>::store(op.y, index, [&](int lane) {
-      const bool is_kept = (kept >> lane & 1U) != 0;
-      winners.words[lane / 4] |= static_cast<uint32_t>(taps[lane] | (is_kept ? 0 : dropped_bit))
-                                 << (lane % 4 * 8);
-      return is_kept ? best[lane] * kept_scale : 0;
-    });
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) winners.set_bits(lane, taps[lane]);
+    winners.mark_dropped(kept);
     if (op.winners) *reinterpret_cast<Winners*>(op.winners + index) = winners;
   });
 }
@@ -255,7 +253,7 @@ void forward(const LrnForward& op, const Context& context) {
   const Places windows(op.shape.images, op.shape.out_height(), op.shape.out_width());
   launch(context, forward_kernel<T>,
          grid_for(op, windows.count, context.device.info()).launch_shape(0), op, windows,
-         op.settings.formula<float>(), static_cast<float>(op.dropout.kept_scale()));
+         op.settings.formula<float>());
 }
 
 template <class T>

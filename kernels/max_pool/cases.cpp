@@ -1,9 +1,7 @@
-#include <fmt/core.h>
-
 #include "kernels/batch_norm/case_operands.h"
 #include "kernels/check/given_shapes.h"
-#include "kernels/check/kernel_case.h"
-#include "kernels/max_pool/max_pool.h"
+#include "kernels/dropout/case_operands.h"
+#include "kernels/max_pool/case_shapes.h"
 
 namespace paraph {
 namespace {
@@ -12,20 +10,16 @@ struct Neighbours {
   bool norm = false;
   bool relu = false;
   bool training = true;
+  double dropout = 0;
 };
 
-// `images` of zero takes the batch size from the caller, and marks a network's shape.
 void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) {
-  const CaseLabel name{fmt::format("{}{}{}{}", label, with.norm ? " norm" : "",
-                                   with.relu ? " relu" : "", with.training ? "" : " inference"),
-                       given.images == 0};
-  const auto sized = [given](const Operands& operands) {
-    PoolShape shape = given;
-    if (shape.images == 0) shape.images = operands.images();
-    return shape;
-  };
+  const CaseLabel name{
+      fmt::format("{}{}{}{}{}", label, with.norm ? " norm" : "", with.relu ? " relu" : "",
+                  with.training ? "" : " inference", with.dropout > 0 ? " dropout" : ""),
+      given.images == 0};
   add_case(name, [=](Operands& operands) {
-    const PoolShape shape = sized(operands);
+    const PoolShape shape = sized(given, operands);
     // A ReLU's zeros tie; without one, the values test the sign and then the variance.
     const Range range = with.relu ? rectified_range : with.norm ? offset_range : Range{};
     return MaxPoolForward{
@@ -33,6 +27,7 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
         .shape = shape,
         .x = operands.input(shape.in_count(), range),
         .gamma = with.norm ? operands.wide_input(shape.channels) : nullptr,
+        .dropout = mask_input(operands, with.dropout),
         .y = operands.output("y", shape.out_count()),
         .winners = with.training ? operands.byte_output("winners", shape.out_count()) : nullptr,
         .moments =
@@ -40,12 +35,13 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
   });
   if (!with.training) return;
   add_case(name, [=](Operands& operands) {
-    const PoolShape shape = sized(operands);
+    const PoolShape shape = sized(given, operands);
     return MaxPoolBackward{
         .dtype = operands.dtype(),
         .shape = shape,
         .dy = operands.input(shape.out_count()),
-        .winners = operands.byte_input(shape.out_count(), shape.window.height * shape.window.width),
+        .kept_scale = 1 / (1 - with.dropout),
+        .winners = operands.byte_input(shape.out_count(), shape.window.taps() + 1),
         .x = with.norm || with.relu ? operands.input(shape.in_count(), rectified_range) : nullptr,
         .norm = with.norm ? norm_gradient_inputs(operands, shape.channels, shape.in_pixels())
                           : NormGradient{},
@@ -55,25 +51,28 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
 }
 
 const CaseRegistration registration([] {
-  constexpr PoolWindow overlapping{3, 3, 2, 2};
-  add_pool_cases("twin-cnn pool1", {0, 77, 109, 32, overlapping}, {.norm = true, .relu = true});
-  add_pool_cases("twin-cnn pool2", {0, 40, 56, 64, overlapping}, {.norm = true, .relu = true});
-  add_pool_cases("twin-cnn pool4", {0, 19, 27, 256, overlapping}, {.relu = true});
+  add_pool_cases("twin-cnn pool1", {0, 77, 109, 32, overlapping_window},
+                 {.norm = true, .relu = true});
+  add_pool_cases("twin-cnn pool2", {0, 40, 56, 64, overlapping_window},
+                 {.norm = true, .relu = true});
+  add_pool_cases("twin-cnn pool4", {0, 19, 27, 256, overlapping_window},
+                 {.relu = true, .dropout = 0.3});
+  add_pool_cases("idn pool3", {0, 28, 55, 96, {2, 2, 2, 2}}, {.relu = true});
 
-  for (const PoolShape shape : std::initializer_list<PoolShape>{{1, 3, 3, 8, overlapping},
-                                                                {3, 12, 15, 96, overlapping},
-                                                                {2, 9, 8, 5, overlapping},
+  for (const PoolShape shape : std::initializer_list<PoolShape>{{1, 3, 3, 8, overlapping_window},
+                                                                {3, 12, 15, 96, overlapping_window},
+                                                                {2, 9, 8, 5, overlapping_window},
                                                                 {1, 11, 10, 32, {2, 2, 2, 2}},
                                                                 {5, 1, 47, 16, {1, 2, 1, 2}},
                                                                 {2, 15, 17, 24, {7, 7, 3, 3}},
                                                                 {1, 9, 10, 40, {2, 3, 3, 1}}}) {
-    const PoolWindow& window = shape.window;
-    const std::string label = fmt::format("{}x{}x{}x{} window {}x{} stride {}x{}", shape.images,
-                                          shape.height, shape.width, shape.channels, window.height,
-                                          window.width, window.stride_y, window.stride_x);
-    for (const Neighbours with : std::initializer_list<Neighbours>{
-             {}, {true, false}, {false, true}, {true, true}, {true, true, false}}) {
-      add_pool_cases(label, shape, with);
+    for (const Neighbours with : std::initializer_list<Neighbours>{{},
+                                                                   {true, false},
+                                                                   {false, true},
+                                                                   {true, true},
+                                                                   {true, true, false},
+                                                                   {false, true, true, 0.3}}) {
+      add_pool_cases(label_of(shape), shape, with);
     }
   }
 });

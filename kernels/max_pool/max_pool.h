@@ -20,6 +20,23 @@ struct PoolWindow {
   bool operator==(const PoolWindow&) const = default;
 };
 
+// Stands in for a square PoolWindow of stride 2, so that the loops over it unroll.
+template <int side>
+struct FixedWindow {
+  static constexpr int height = side;
+  static constexpr int width = side;
+  static constexpr int stride_y = 2;
+  static constexpr int stride_x = 2;
+  static constexpr int taps = height * width;
+
+  static bool matches(const PoolWindow& window) {
+    return window == PoolWindow{height, width, stride_y, stride_x};
+  }
+};
+
+using HalvingWindow = FixedWindow<2>;
+using OverlappingWindow = FixedWindow<3>;
+
 // A byte names the tap that won a window. This bit is set in it if a dropout then dropped the
 // value: no tap matches such a byte, so the backward pass need not draw the mask again.
 constexpr int dropped_bit = 128;
@@ -46,6 +63,7 @@ struct MaxPoolForward {
   PoolShape shape;
   const void* x;
   const void* gamma = nullptr;  // wide; where it is negative the minimum wins
+  DropoutMask dropout;          // optional: of y
   void* y;
   uint8_t* winners = nullptr;  // row * window.width + column, laid out like y
   BatchMoments moments;        // optional: of all of x, also the values that no window covers
@@ -65,10 +83,11 @@ struct MaxPoolBackward {
   DType dtype;
   PoolShape shape;
   const void* dy;
+  double kept_scale = 1;  // of the forward pass's dropout
   const uint8_t* winners;
   const void* x = nullptr;  // needed by either step
   NormGradient norm;
-  void* dx;
+  void* dx;               // may be x itself
   void* dbias = nullptr;  // wide
 
   Cost cost() const {

@@ -11,9 +11,9 @@ namespace paraph {
 // Ends the contest of one window: its best value, through any dropout, and the tap that won.
 template <class T, class Pool>
 PARAPH_HD void store_winner(const Pool& pool, int64_t index, Wide<T> best, int tap) {
-  const bool kept = pool.dropout.keeps(index);
-  as<T>(pool.y)[index] = T(kept ? best * Wide<T>(pool.dropout.kept_scale()) : 0);
-  if (pool.winners) pool.winners[index] = kept ? tap : tap | dropped_bit;
+  const auto kept = pool.dropout.template from<Wide<T>>(index);
+  as<T>(pool.y)[index] = T(kept(0, best));
+  if (pool.winners) pool.winners[index] = kept.keeps(0) ? tap : tap | dropped_bit;
 }
 
 // The sum of dy over the windows that x[index] won.

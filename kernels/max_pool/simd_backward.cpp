@@ -36,6 +36,7 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
     const int out_width = shape.out_width();
     const int64_t channels = shape.channels;
     const auto sums = dbias.start(share);
+    const auto kept_scale = static_cast<float>(pool.kept_scale);
 
     // A pixel lies in its own cell's window, and in those `up` and `left` that reach it.
     const auto gather = [&](const auto& cell, int row, int column, int64_t channel, int count) {
@@ -53,7 +54,7 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
                              as<T>(pool.dy) + at, count);
         }
       }
-      return sum;
+      return lanewise([=](float won) { return won * kept_scale; }, sum);
     };
     const auto through_relu = [](float dy, float y) { return rectify_gradient(dy, y); };
     const auto visit = [&](const auto& cell) {

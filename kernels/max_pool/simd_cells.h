@@ -7,19 +7,6 @@
 
 namespace paraph {
 
-// Stands in for the commonest PoolWindow, so that the loops over it unroll.
-struct OverlappingWindow {
-  static constexpr int height = 3;
-  static constexpr int width = 3;
-  static constexpr int stride_y = 2;
-  static constexpr int stride_x = 2;
-
-  static bool matches(const PoolWindow& window) {
-    return window.height == height && window.width == width && window.stride_y == stride_y &&
-           window.stride_x == stride_x;
-  }
-};
-
 // An inner cell is whole and lies under every window that could reach it, so needs no bounds check.
 template <bool inner>
 struct Cell {
@@ -68,8 +55,8 @@ template <class Window, class Visit, class Flush>
     const int64_t out = (image * out_height + y) * out_width * channels;
     const int64_t ahead = in + window.height * shape.width * channels;
     for (int x = 0; x < cells_across;) {
-      const bool inner = std::is_same_v<Window, OverlappingWindow> && y > 0 && y < out_height &&
-                         x > 0 && x < out_width;
+      const bool inner =
+          !std::is_same_v<Window, PoolWindow> && y > 0 && y < out_height && x > 0 && x < out_width;
       const int end = inner ? std::min(out_width, x + until_flush) : x + 1;
       until_flush -= end - x;
       if (inner) {

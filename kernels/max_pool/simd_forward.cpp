@@ -5,6 +5,7 @@
 
 #define HWY_TARGET_INCLUDE "kernels/max_pool/simd_forward.cpp"
 #include "kernels/device/simd_columns.h"
+#include "kernels/dropout/simd_mask.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -64,11 +65,16 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
     const int out_width = shape.out_width();
     const auto sums = all_sums.start(share);
     const auto squares = all_squares.start(share);
+    const Narrower narrow;
+    KeptValues kept(pool.dropout);
 
     const auto pool_window = [&](const auto& cell, int64_t channel, int count) {
-      const Maximum<T> maximum =
-          window_maximum(x + cell.in + channel, window, row_pitch, channels,
-                         load_first(bits_tag<T>, flips + channel, count), count);
+      Maximum<T> maximum = window_maximum(x + cell.in + channel, window, row_pitch, channels,
+                                          load_first(bits_tag<T>, flips + channel, count), count);
+      if (pool.dropout.counter) {
+        maximum = {narrow(kept.apply(cell.out + channel, widen<T>(maximum.value))),
+                   kept.mark(bits_tag<T>, cell.out + channel, maximum.winner)};
+      }
       store_first(maximum.value, bits_tag<T>, as<T>(pool.y) + cell.out + channel, count);
       if (!pool.winners) return;
       const hn::Rebind<uint8_t, hn::ScalableTag<Bit<T>>> bytes;

@@ -8,13 +8,10 @@
 
 namespace paraph {
 
-// The window that most networks use. Kernels that know it when compiled have no loops over it.
-constexpr int common_side = 3;
-constexpr int common_stride = 2;
-
-inline bool is_common(const PoolWindow& window) {
-  return window.height == common_side && window.width == common_side &&
-         window.stride_y == common_stride && window.stride_x == common_stride;
+// The side of a FixedWindow, for kernels with no loops over it, or zero for any other window.
+inline int fixed_side(const PoolWindow& window) {
+  if (HalvingWindow::matches(window)) return HalvingWindow::width;
+  return OverlappingWindow::matches(window) ? OverlappingWindow::width : 0;
 }
 
 // The places [images][height][width] that a kernel takes as the rows of its ColumnGrid.
@@ -49,6 +46,14 @@ struct alignas(pack_size<T>) WinnerPack {
   uint32_t words[pack_size<T> / 4];
 
   __device__ int operator[](int lane) const { return words[lane / 4] >> (lane % 4 * 8) & 0xff; }
+
+  __device__ void set_bits(int lane, uint32_t bits) { words[lane / 4] |= bits << (lane % 4 * 8); }
+
+  __device__ void mark_dropped(const KeptRun<float>& kept) {
+#pragma unroll
+    for (int lane = 0; lane < pack_size<T>; ++lane)
+      set_bits(lane, kept.keeps(lane) ? 0 : dropped_bit);
+  }
 };
 
 }  // namespace paraph

@@ -1,14 +1,13 @@
-// The gradient of max pooling, as a gather: no atomics, and dx is written once. With the common
-// window a thread takes a pack of channels in a 2x2 cell of x, since those four pixels lie in the
-// same four windows; with any other it takes one pixel. Bound by memory.
-#include "kernels/bias_relu/bias_relu.h"
-#include "kernels/max_pool/tiled.cuh"
+// The gradient of max pooling, as a gather: no atomics, and dx is written once. With a FixedWindow
+// a thread takes a pack of channels in a 2x2 cell of x, since those four pixels lie in the same
+// windows, four at most; with any other it takes one pixel. Bound by memory.
+#include "kernels/max_pool/tiled_steps.cuh"
 
 namespace paraph {
 namespace {
 
 constexpr int resident_blocks = 2;
-constexpr int cell_side = common_stride;
+constexpr int cell_side = HalvingWindow::width;
 constexpr int cell_pixels = cell_side * cell_side;
 
 // One window's gradient, and the tap that each lane of it goes to.
@@ -22,55 +21,22 @@ struct WindowGradient {
             *reinterpret_cast<const WinnerPack<T>*>(pool.winners + index)};
   }
 
-  __device__ void add_if_won(int tap, float (&gathered)[pack_size<T>]) const {
+  __device__ void add_if_won(int tap, float scale, float (&gathered)[pack_size<T>]) const {
 #pragma unroll
     for (int lane = 0; lane < pack_size<T>; ++lane) {
-      if (winners[lane] == tap) gathered[lane] += dy[lane];
+      if (winners[lane] == tap) gathered[lane] += scale * dy[lane];
     }
   }
 };
 
-// Takes what a pixel gathered on through the batch norm and the ReLU, and sums the bias gradient.
-template <class T, bool with_norm>
-class FusedSteps {
- public:
-  __device__ explicit FusedSteps(const MaxPoolBackward& pool) : pool_(pool) {
-    if constexpr (with_norm) {
-      share_channel_constants<T>(through_norm_, [&](int channel) {
-        return pool.norm.of_channel<float>(channel, pool.shape.in_pixels());
-      });
-    }
-  }
-
-  __device__ Pack<T> load_x(int index) const {
-    return pool_.x ? load_pack<T>(pool_.x, index) : Pack<T>{};
-  }
-
-  __device__ void store_dx(int index, const float (&gathered)[pack_size<T>], const Pack<T>& x) {
-    const auto dx = Pack<T>::of([&](int lane) {
-      float gradient = gathered[lane];
-      if constexpr (with_norm) gradient = through_norm_[lane](gradient, x[lane]);
-      if (pool_.dbias) gradient = rectify_gradient(gradient, x[lane]);
-      sums[0][lane] += gradient;
-      return gradient;
-    });
-    store_pack(pool_.dx, index, dx);
-  }
-
-  float sums[1][pack_size<T>] = {};
-
- private:
-  const MaxPoolBackward& pool_;
-  ChannelGradient<float> through_norm_[pack_size<T>];
-};
-
-template <class T, bool with_norm>
+template <class T, bool with_norm, int side>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     cell_kernel(MaxPoolBackward pool, Places cells, ColumnSums<StoreTotal> dbias) {
   const PoolShape& shape = pool.shape;
   const int out_height = shape.out_height();
   const int out_width = shape.out_width();
-  FusedSteps<T, with_norm> steps(pool);
+  const auto kept_scale = static_cast<float>(pool.kept_scale);
+  FusedSteps<T, with_norm, MaxPoolBackward> steps(pool);
 
   cells.for_each<T>([&](const Position& cell) {
     const Position in{cell.image, cell.y * cell_side, cell.x * cell_side, cell.channel};
@@ -91,6 +57,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
       const int y = part / cell_side;
       const int x = part % cell_side;
       if (is_inside(y, x)) inputs[part] = steps.load_x(pixel_index(y, x));
+      if (side == cell_side && part > 0) continue;
       if (cell.y >= y && cell.y - y < out_height && cell.x >= x && cell.x - x < out_width) {
         windows[part] =
             WindowGradient<T>::at(pool, out_corner - (y * out_width + x) * shape.channels);
@@ -106,8 +73,8 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
       for (int other = 0; other < cell_pixels; ++other) {
         const int row = y + other / cell_side * cell_side;
         const int column = x + other % cell_side * cell_side;
-        if (row < common_side && column < common_side) {
-          windows[other].add_if_won(row * common_side + column, gathered);
+        if (row < side && column < side) {
+          windows[other].add_if_won(row * side + column, kept_scale, gathered);
         }
       }
       if (is_inside(y, x)) steps.store_dx(pixel_index(y, x), gathered, inputs[pixel]);
@@ -123,7 +90,8 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
   const PoolWindow& window = shape.window;
   const int out_height = shape.out_height();
   const int out_width = shape.out_width();
-  FusedSteps<T, with_norm> steps(pool);
+  const auto kept_scale = static_cast<float>(pool.kept_scale);
+  FusedSteps<T, with_norm, MaxPoolBackward> steps(pool);
 
   pixels.for_each<T>([&](const Position& in) {
     const int index = narrow_index(in, shape.height, shape.width, shape.channels);
@@ -137,7 +105,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
         const int row = in.y - out.y * window.stride_y;
         const int column = in.x - out.x * window.stride_x;
         WindowGradient<T>::at(pool, narrow_index(out, out_height, out_width, shape.channels))
-            .add_if_won(row * window.width + column, gathered);
+            .add_if_won(row * window.width + column, kept_scale, gathered);
       }
     }
     steps.store_dx(index, gathered, input);
@@ -146,7 +114,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
 }
 
 Places places_of(const PoolShape& shape) {
-  const int side = is_common(shape.window) ? cell_side : 1;
+  const int side = fixed_side(shape.window) > 0 ? cell_side : 1;
   return {shape.images, ceil_div(shape.height, side), ceil_div(shape.width, side)};
 }
 
@@ -157,7 +125,10 @@ ColumnGrid grid_of(const MaxPoolBackward& pool, const DeviceInfo& device) {
 
 template <class T, bool with_norm>
 auto kernel_for(const PoolWindow& window) {
-  return is_common(window) ? cell_kernel<T, with_norm> : pixel_kernel<T, with_norm>;
+  using Kernel = void (*)(MaxPoolBackward, Places, ColumnSums<StoreTotal>);
+  const int side = fixed_side(window);
+  if (side == 0) return Kernel{pixel_kernel<T, with_norm>};
+  return side == 3 ? cell_kernel<T, with_norm, 3> : cell_kernel<T, with_norm, 2>;
 }
 
 template <class T>

@@ -66,12 +66,14 @@ __device__ Pack<T> signs_of(const void* gamma) {
   return Pack<T>::of([&](int lane) { return scales[lane] < 0 ? -0.0F : 0.0F; });
 }
 
-template <class T, bool common>
+// `side` is the window's fixed_side.
+template <class T, int side>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     forward_kernel(MaxPoolForward pool, Places cells, ColumnSums<StoreMoments<T>> totals) {
   const PoolShape& shape = pool.shape;
   const PoolWindow window =
-      common ? PoolWindow{common_side, common_side, common_stride, common_stride} : shape.window;
+      side > 0 ? PoolWindow{side, side, FixedWindow<side>::stride_y, FixedWindow<side>::stride_x}
+               : shape.window;
   const int out_height = shape.out_height();
   const int out_width = shape.out_width();
   const Pack<T> signs = signs_of<T>(pool.gamma);
@@ -96,14 +98,14 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
       const bool in_cell = row < window.stride_y && column < window.stride_x;
       if (with_moments && in_cell && row < rows_left && column < columns_left) moments.add(values);
     };
-    if constexpr (common) {
-      // All nine loads are in flight before the first is used.
-      constexpr int count = common_side * common_side;
+    if constexpr (side > 0) {
+      // All the loads are in flight before the first is used.
+      constexpr int count = side * side;
       Pack<T> taps[count];
 #pragma unroll
-      for (int tap = 0; tap < count; ++tap) taps[tap] = load(tap / common_side, tap % common_side);
+      for (int tap = 0; tap < count; ++tap) taps[tap] = load(tap / side, tap % side);
 #pragma unroll
-      for (int tap = 0; tap < count; ++tap) take(tap / common_side, tap % common_side, taps[tap]);
+      for (int tap = 0; tap < count; ++tap) take(tap / side, tap % side, taps[tap]);
     } else {
       for (int row = 0; row < max(window.height, window.stride_y); ++row) {
         for (int column = 0; column < max(window.width, window.stride_x); ++column) {
@@ -114,8 +116,15 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
 
     if (cell.y >= out_height || cell.x >= out_width) return;
     const int index = narrow_index(cell, out_height, out_width, shape.channels);
-    store_pack(pool.y, index, contest.best());
-    if (pool.winners) *reinterpret_cast<WinnerPack<T>*>(pool.winners + index) = contest.winners();
+    Pack<T> best = contest.best();
+    WinnerPack<T> winners = contest.winners();
+    if (pool.dropout.counter) {
+      const auto kept = pool.dropout.from<float>(index);
+      best = Pack<T>::of([&](int lane) { return kept(lane, best[lane]); });
+      winners.mark_dropped(kept);
+    }
+    store_pack(pool.y, index, best);
+    if (pool.winners) *reinterpret_cast<WinnerPack<T>*>(pool.winners + index) = winners;
   });
   totals.add(moments.sums);
 }
@@ -135,10 +144,14 @@ ColumnGrid grid_of(const MaxPoolForward& pool, const DeviceInfo& device) {
 template <class T>
 void forward(const MaxPoolForward& pool, const Context& context) {
   const PoolShape& shape = pool.shape;
-  launch_summing(
-      context, is_common(shape.window) ? forward_kernel<T, true> : forward_kernel<T, false>,
-      grid_of(pool, context.device.info()),
-      StoreMoments<T>{as<T>(pool.x), shape.in_pixels(), pool.moments}, pool, cells_of(pool));
+  const int side = fixed_side(shape.window);
+  launch_summing(context,
+                 side == 3   ? forward_kernel<T, 3>
+                 : side == 2 ? forward_kernel<T, 2>
+                             : forward_kernel<T, 0>,
+                 grid_of(pool, context.device.info()),
+                 StoreMoments<T>{as<T>(pool.x), shape.in_pixels(), pool.moments}, pool,
+                 cells_of(pool));
 }
 
 const Registration registration{

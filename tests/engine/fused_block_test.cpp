@@ -1,0 +1,103 @@
+// Fused blocks on the tuned rungs. The gradient checks cover them in f64, which only `plain` runs.
+#include <gmock/gmock.h>
+
+#include "engine/autograd.h"
+#include "engine/fusion.h"
+#include "engine/layers.h"
+#include "engine/ops/bias_relu.h"
+#include "engine/ops/dropout.h"
+#include "engine/ops/lrn.h"
+#include "engine/plan.h"
+#include "kernels/check/error.h"
+#include "kernels/device/random.h"
+#include "tests/devices.h"
+
+namespace paraph {
+namespace {
+
+using Tower = Tensor (*)(Layers&, Tensor);
+
+Tensor average_pool_blocks(Layers& layers, Tensor x) {
+  for (const int filters : {32, 64}) {
+    const std::string number = std::to_string(filters);
+    x = relu(layers.conv("conv" + number, x, filters, square_window(3)));
+    x = layers.average_pool("pool", layers.batch_norm("norm" + number, x), {2, 2, 2, 2});
+    x = layers.dropout("dropout", x, 0.25);
+  }
+  return x;
+}
+
+Tensor max_pool_blocks(Layers& layers, Tensor x) {
+  x = lrn(relu(layers.conv("conv1", x, 24, square_window(3))), {.alpha = 8});
+  x = layers.dropout("dropout1", layers.max_pool("pool1", x, {3, 3, 2, 2}), 0.3);
+  x = layers.batch_norm("norm2", relu(layers.conv("conv2", x, 32, square_window(3, 1, 1))));
+  x = layers.dropout("dropout2", layers.max_pool("pool2", x, {3, 3, 2, 2}), 0.3);
+  x = relu(layers.conv("conv3", x, 32, square_window(3, 1, 1)));
+  return layers.dropout("dropout3", layers.max_pool("pool3", x, {2, 2, 2, 2}), 0.3);
+}
+
+Tensor random_tensor(Device& device, const Shape& shape) {
+  Tensor tensor = Tensor::leaf(device, shape, DType::f32);
+  Random random(1);
+  std::vector<double> values(tensor.count());
+  for (double& value : values) value = random.uniform(-1, 1);
+  tensor.write(values);
+  return tensor;
+}
+
+// The output of a tower on two images, and then the gradient of each parameter.
+Tensors passes_of(Tower tower, Device& device, int side, bool fused) {
+  Parameters parameters(device, DType::f32);
+  Layers layers(parameters, Tensor::of_structs<RandomCounter>(device));
+  Tensor y = tower(layers, random_tensor(device, {2, side, side, 1}));
+  parameters.initialize(1);
+  if (fused) y = fuse(y);
+  Tensors results = gradients(y, parameters.trainable(), random_tensor(device, y.shape()));
+  results.insert(results.begin(), y);
+  return results;
+}
+
+double traffic_of(const Plan& plan) {
+  double bytes = 0;
+  for (const PlannedLaunch& planned : plan.launches()) bytes += planned.launch.cost.bytes;
+  return bytes;
+}
+
+class FusedBlocks : public DeviceTest {};
+PARAPH_ON_EVERY_DEVICE(FusedBlocks);
+
+TEST_P(FusedBlocks, MatchTheUnfusedOpsAndLaunchNoDropout) {
+  for (const Tower tower : {average_pool_blocks, max_pool_blocks}) {
+    const Tensors results = passes_of(tower, device(), 22, true);
+    Plan fused(results);
+    Plan unfused(passes_of(tower, device(), 22, false));
+    EXPECT_THAT(fused.listing(), testing::Not(testing::HasSubstr("dropout")));
+    fused.run();
+    unfused.run();
+    for (size_t result = 0; result < results.size(); ++result) {
+      EXPECT_LE(relative_error(fused.read(result).data(), unfused.read(result).data(),
+                               results[result].count()),
+                tolerance_of(DType::f32))
+          << "result " << result;
+    }
+  }
+}
+
+TEST(FusedBlockPlan, HalvesTrafficAndMemoryWithAveragePools) {
+  const Plan fused(passes_of(average_pool_blocks, cpu_device(), 256, true));
+  const Plan unfused(passes_of(average_pool_blocks, cpu_device(), 256, false));
+  EXPECT_LE(traffic_of(fused), traffic_of(unfused) / 2);
+  EXPECT_LE(fused.arena_bytes(), unfused.arena_bytes() / 2);
+}
+
+TEST(FusedBlockPlan, WritesOverAnActivationOnlyIfNothingElseNeedsIt) {
+  Tensors results = passes_of(average_pool_blocks, cpu_device(), 22, true);
+  const Tensor activation = results.front().origin()->traced.saved.front();
+  results.push_back(activation);
+  Plan plan(results);
+  plan.run();
+  EXPECT_EQ(plan.read(results.size() - 1), activation.read());
+}
+
+}  // namespace
+}  // namespace paraph
