@@ -3,11 +3,15 @@
 import math
 import os
 import subprocess
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from torch import Tensor
+
+from networks import TWINS
+from twin import Twin
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILDS = {
@@ -16,6 +20,7 @@ BUILDS = {
 }
 REFERENCE_FLOOR = 1e-3
 TOLERANCES = {"f64": 1e-11, "f32": 1e-4}
+FEATURES = 47
 
 
 def relative_error(actual: Tensor, reference: Tensor, floor: float = REFERENCE_FLOOR) -> float:
@@ -26,8 +31,17 @@ def relative_error(actual: Tensor, reference: Tensor, floor: float = REFERENCE_F
     return float(difference / max(largest, floor)) if math.isfinite(difference) else math.inf
 
 
-def twin_dump(folder: Path, device: str, *words: str) -> None:
+def paraph(*words: object, device: str = "cpu") -> str:
+    command = [str(word) for word in (BUILDS[device] / "paraph", *words)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    rejected_a_query = words[0] == "verify" and result.returncode == 1
+    assert result.returncode == 0 or rejected_a_query, result.stderr
+    return result.stdout
+
+
+def twin_dump(folder: Path, device: str, *words: str) -> tuple[dict[str, Tensor], dict[str, str]]:
     subprocess.run([BUILDS[device] / "twin_dump", folder, device, *words], check=True)
+    return read_file(folder / "result.safetensors")
 
 
 def read_file(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -39,4 +53,21 @@ def read_file(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
         )
     for name in [name for name in tensors if f"{name}.rest" in tensors]:
         tensors[name] = tensors[name].double().add_(tensors.pop(f"{name}.rest"))
-    return tensors, metadata
+    return tensors, metadata or {}
+
+
+def load_twin(network: str, weights: dict[str, Tensor], settings: dict[str, str]) -> Twin:
+    """For an input of whatever size the weights were made for."""
+    first_dense = weights.get("dense1.weight", weights.get("dense.weight"))
+    sizes = {} if first_dense is None else {"flattened": first_dense.shape[1]}
+    with torch.device("meta"):
+        twin = TWINS[network](settings["head"], settings["unit_embeddings"] == "true", **sizes)
+    twin.load_state_dict(dict(weights), strict=True, assign=True)
+    return twin
+
+
+def write_table(path: Path, rows: Sequence[tuple[str, str, Iterable[float]]]) -> None:
+    """A table of features. A row is a writer, a label and FEATURES numbers."""
+    lines = ["writer,label," + ",".join(f"f{number:02}" for number in range(FEATURES))]
+    lines += [",".join([writer, label, *map(str, values)]) for writer, label, values in rows]
+    path.write_text("\n".join(lines) + "\n")

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, optim
 
-from support import TOLERANCES, read_file, relative_error, twin_dump
+from support import TOLERANCES, relative_error, twin_dump
 
 # No default is among them, and the epsilon is large enough for its place in a formula to matter.
 FIRST_DECAY, SECOND_DECAY, EPSILON = 0.8, 0.95, 1e-3
@@ -34,6 +34,7 @@ def test_updates(folder: Path, device: str, precision: str, rule: str, decay: fl
     gradients = torch.randn(len(RATES), VALUES) * torch.logspace(-5, 0, VALUES)
     gradients[:, ::100] = 0
     settings = {
+        "rule": rule,
         "first_decay": FIRST_DECAY,
         "second_decay": SECOND_DECAY,
         "epsilon": EPSILON,
@@ -44,8 +45,7 @@ def test_updates(folder: Path, device: str, precision: str, rule: str, decay: fl
         folder / "given.safetensors",
         {name: str(value) for name, value in settings.items()},
     )
-    twin_dump(folder, device, precision, "optimizer", rule)
-    ours = read_file(folder / "updated.safetensors")[0]["weight"].double()
+    ours = twin_dump(folder, device, precision, "optimizer")[0]["weight"].double()
 
     weight = start.double()
     optimizer = pytorch_optimizer(rule, weight, decay)

@@ -1,13 +1,12 @@
-"""A whole step of twin-cnn at full size gives the twin's loss, gradients and running statistics.
+"""A whole step of each network gives its twin's outputs, loss, gradients and running statistics.
 
-The twin runs in f64. Of the step's millions of ReLUs and pool windows, one can be so near a tie
-that rounding decides it, and one such flip moves a gradient by far more than rounding does. So
-below f64 the twin takes Paraph's decisions, and each is checked to be right to within the
-tolerance. In f64 the twin decides for itself.
+The twin runs in f64, from the same file of weights and under the same dropout masks. The measure
+of error and its bounds are explained in tests/models/training/step_errors.h.
 """
 
-import json
-from collections import Counter
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -15,106 +14,181 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from support import TOLERANCES, read_file, relative_error, twin_dump
-from twin_cnn import TwinCnn, contrastive_loss
+from listed_loss import embedding_loss, head_loss
+from losses import disjoint_loss
+from networks import TWINS
+from support import TOLERANCES, load_twin, twin_dump
+from twin import Twin
 
-# About 30 kernels, each held to 1e-2, round on the way to the loss and back to the first layer. On
-# these steps the worst gradient is off by up to 5e-2, and under PyTorch's own autocast by 6e-2.
-BF16_TOLERANCE = 0.1
+Tensors = dict[str, Tensor]
+Errors = dict[str, float]
 
-
-def take_winners(pool: nn.MaxPool2d, x: Tensor, winners: Tensor) -> Tensor:
-    """A winner is a place in its window, counted row by row."""
-    size, stride = pool.kernel_size, pool.stride
-    assert isinstance(size, int)
-    assert isinstance(stride, int)
-    windows = x.unfold(2, size, stride).unfold(3, size, stride).flatten(4)
-    return windows.gather(4, winners.long().unsqueeze(4)).squeeze(4)
+INPUTS = 4
+TIMES_AUTOCAST = 3
+ONE_ROUNDING_TO_BF16 = 2**-8
 
 
-def follow(
-    twin: TwinCnn, ours: dict[str, Tensor], take_decisions: bool
-) -> tuple[Tensor, dict[str, float]]:
-    """The embeddings under our masks, and how far each of our decisions is from the twin's own."""
-    kinds: dict[type, str] = {nn.ReLU: "relu", nn.MaxPool2d: "pool", nn.Dropout: "dropout"}
-    met: Counter[str] = Counter()
+def is_gradient(name: str) -> bool:
+    return name.startswith("gradient.")
+
+
+def errors_of(actual: Tensors, reference: Tensors) -> Errors:
+    lengths = {name: x.norm().item() for name, x in reference.items()}
+    longest = max(length for name, length in lengths.items() if is_gradient(name))
     errors = {}
-    x = ours["input"].double()
-    for layer in twin:
-        kind = kinds.get(type(layer), "")
-        name = f"{kind}.{met[kind]}"
-        met[kind] += 1
-        if isinstance(layer, nn.Dropout):
-            kept = ours[name] > 0
-            assert kept.double().mean().item() == pytest.approx(1 - layer.p, abs=0.01)
-            x = x * kept / (1 - layer.p)
-        elif kind and take_decisions:
-            free = layer(x.detach().clone())
-            if isinstance(layer, nn.MaxPool2d):
-                x = take_winners(layer, x, ours[name])
-            else:
-                x = x * (ours[name] > 0)
-            errors[name] = relative_error(x.detach(), free)
-        else:
-            x = layer(x)
-    return x, errors
-
-
-def step_errors(folder: Path, precision: str) -> dict[str, float]:
-    ours, recipe = read_file(folder / "step.safetensors")
-    ours = {name: x.permute(0, 3, 1, 2) if x.dim() == 4 else x for name, x in ours.items()}
-    unit_embeddings = json.loads(recipe["unit_embeddings"])
-    with torch.device("meta"):
-        twin = TwinCnn(unit_embeddings)
-    twin.load_state_dict(load_file(folder / "model.safetensors"), strict=True, assign=True)
-    embeddings, errors = follow(twin.double().train(), ours, take_decisions=precision != "f64")
-
-    first, second, forged, weights = ours["pairs"].T
-    pairs = embeddings[first.long()], embeddings[second.long()], forged > 0
-    margins = float(recipe["genuine_margin"]), float(recipe["forged_margin"])
-    for kind in (forged, 1 - forged):
-        assert contrastive_loss(*pairs, kind, *margins) > 0, "both kinds of pair must count"
-    loss = contrastive_loss(*pairs, weights, *margins)
-    embeddings.retain_grad()
-    loss.backward()
-
-    assert embeddings.grad is not None
-    expected = {"loss": loss.detach().reshape(1), "gradient.embeddings": embeddings.grad}
-    for name, parameter in twin.named_parameters():
-        assert parameter.grad is not None
-        expected[f"gradient.{name}"] = parameter.grad
-    expected |= {f"after.{name}": x for name, x in twin.named_buffers() if "running" in name}
-    for name, reference in expected.items():
-        actual = ours[name]
-        errors[name] = relative_error(actual, reference.view(actual.shape))
-    if precision == "bf16" and not unit_embeddings:
-        # Moving all embeddings alike changes no distance, so this gradient is truly zero. In bf16
-        # what is left is the rounding of the terms that cancel, and their size is the floor.
-        name = "gradient.dense2.bias"
-        errors[name] = relative_error(
-            ours[name], expected[name], embeddings.grad.abs().max().item()
-        )
+    for name, expected in reference.items():
+        is_zero = is_gradient(name) and lengths[name] < 1e-9 * longest
+        difference = (actual[name].reshape(expected.shape) - expected).norm().item()
+        error = difference / (longest if is_zero else lengths[name])
+        errors[name] = error if math.isfinite(error) else math.inf
     return errors
 
 
-@pytest.mark.parametrize(
-    ("device", "precision", "recipe", "fusion"),
-    [
-        ("cpu", "f64", "best", "fused"),
-        ("cpu", "f32", "best", "fused"),
-        ("cpu", "f32", "paper", "unfused"),
-        ("cpu", "bf16", "paper", "fused"),
-        ("cpu", "bf16", "best", "unfused"),
-        ("cuda", "f64", "paper", "unfused"),
-        ("cuda", "f32", "paper", "fused"),
-        ("cuda", "f32", "best", "unfused"),
-        ("cuda", "bf16", "best", "fused"),
-        ("cuda", "bf16", "paper", "unfused"),
-    ],
+def beyond(tolerance: float, errors: Errors) -> Errors:
+    return {name: error for name, error in errors.items() if error > tolerance}
+
+
+def use_masks(twin: Twin, ours: Tensors) -> None:
+    masks = [ours[name] > 0 for name in sorted(ours) if name.startswith("dropout.")]
+
+    def drop(layer: nn.Dropout, inputs: tuple[Tensor], _output: Tensor) -> Tensor:
+        kept = masks.pop(0)
+        deviation = math.sqrt(layer.p * (1 - layer.p) / kept.numel())
+        assert abs(kept.double().mean().item() - (1 - layer.p)) < 5 * deviation
+        return inputs[0] * kept / (1 - layer.p)
+
+    for layer in twin.modules():
+        if isinstance(layer, nn.Dropout):
+            layer.register_forward_hook(drop)
+
+
+@dataclass
+class Step:
+    """What Paraph did, and the means to do it again in PyTorch."""
+
+    network: str
+    ours: Tensors
+    settings: dict[str, str]
+    model_file: Path
+
+    @classmethod
+    def of(
+        cls, folder: Path, device: str, precision: str, what: str, network: str, *words: str
+    ) -> "Step":
+        ours, settings = twin_dump(folder, device, precision, what, network, *words)
+        ours = {name: x.permute(0, 3, 1, 2) if x.dim() == 4 else x for name, x in ours.items()}
+        return cls(network, ours, settings, folder / "model.safetensors")
+
+    def listed_forward(self, twin: Twin, images: Tensor) -> Tensors:
+        pairs = self.ours["pairs"].double()
+        encodings = twin.encode(images)
+        outputs, losses = {}, []
+        if self.settings["loss"] != "cross-entropy":
+            outputs["embeddings"] = encodings[0]
+            losses.append(embedding_loss(encodings[0], pairs, self.settings))
+        if twin.head != "none":
+            reference, query = ([x[rows] for x in encodings] for rows in pairs.T[:2].long())
+            logits = twin.compare(reference, query)
+            outputs["logits"] = torch.stack(logits)
+            losses.append(head_loss(logits, list(twin.logit_weights), pairs))
+        assert all(loss > 0 for loss in losses)
+        return outputs | {"loss": sum(losses[1:], losses[0])}
+
+    def of_twin(
+        self, autocast: bool = False, forward: Callable[[Twin, Tensor], Tensors] | None = None
+    ) -> Tensors:
+        dtype = torch.float32 if autocast else torch.float64
+        twin = load_twin(self.network, load_file(self.model_file), self.settings).to(dtype).train()
+        use_masks(twin, self.ours)
+        with torch.autocast("cpu", torch.bfloat16, enabled=autocast):
+            seen = (forward or self.listed_forward)(twin, self.ours["input"].to(dtype))
+        seen["loss"].backward()
+        for name, parameter in twin.named_parameters():
+            assert parameter.grad is not None
+            seen[f"gradient.{name}"] = parameter.grad
+        seen |= {f"after.{name}": x for name, x in twin.named_buffers() if "running" in name}
+        return {name: x.detach() for name, x in seen.items()}
+
+    def errors(self) -> Errors:
+        return errors_of(self.ours, self.of_twin())
+
+
+def times_autocast(step: Step) -> Errors:
+    """Each of our errors, as a multiple of PyTorch's own on the same step in bf16."""
+    reference = step.of_twin()
+    theirs = errors_of(step.of_twin(autocast=True), reference)
+    assert all(map(math.isfinite, theirs.values()))
+    of_gradients = [error for name, error in theirs.items() if is_gradient(name)]
+    usual = math.hypot(*of_gradients) / math.sqrt(len(of_gradients))
+    return {
+        name: error / max(theirs[name], usual if is_gradient(name) else ONE_ROUNDING_TO_BF16)
+        for name, error in errors_of(step.ours, reference).items()
+    }
+
+
+def expect_within_on_some_input(bound: float, errors_for: Callable[[str], Errors]) -> None:
+    """A near tie belongs to one input, and a mistake to all."""
+    for seed in range(INPUTS):
+        if not (misses := beyond(bound, errors_for(str(seed)))):
+            break
+    assert misses == {}
+
+
+def expect_as_exact_as_autocast(folder: Path, device: str, *words: str) -> None:
+    expect_within_on_some_input(
+        TIMES_AUTOCAST,
+        lambda seed: times_autocast(Step.of(folder, device, "bf16", "step", *words, seed)),
+    )
+
+
+EVERY_WAY = pytest.mark.parametrize(
+    ("device", "fusion"),
+    [("cpu", "fused"), ("cpu", "unfused"), ("cuda", "fused"), ("cuda", "unfused")],
 )
-def test_step(folder: Path, device: str, precision: str, recipe: str, fusion: str) -> None:
-    twin_dump(folder, device, precision, "step", recipe, fusion)
-    errors = step_errors(folder, precision)
-    print(f"worst: {max((error, name) for name, error in errors.items())}")
-    tolerance = BF16_TOLERANCE if precision == "bf16" else TOLERANCES[precision]
-    assert {name: error for name, error in errors.items() if error > tolerance} == {}
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("network", TWINS)
+def test_f64(folder: Path, network: str, device: str, fusion: str) -> None:
+    recipe = "paper" if (device == "cpu") == (fusion == "fused") else "best"
+    step = Step.of(folder, device, "f64", "step", network, "small", recipe, fusion, "0")
+    assert beyond(TOLERANCES["f64"], step.errors()) == {}
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("network", TWINS)
+def test_f32(folder: Path, network: str, device: str, fusion: str) -> None:
+    def errors_for(seed: str) -> Errors:
+        errors = Step.of(
+            folder, device, "f32", "step", network, "small", "paper", fusion, seed
+        ).errors()
+        assert all(map(is_gradient, beyond(TOLERANCES["f32"], errors))), "no tie moves an output"
+        return errors
+
+    expect_within_on_some_input(TOLERANCES["f32"], errors_for)
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("network", TWINS)
+def test_bf16(folder: Path, network: str, device: str, fusion: str) -> None:
+    expect_as_exact_as_autocast(folder, device, network, "small", "paper", fusion)
+
+
+@pytest.mark.parametrize("network", ["twin-cnn", "tssn", "signet", "idn"])
+def test_bf16_at_full_size(folder: Path, network: str) -> None:
+    expect_as_exact_as_autocast(folder, "cpu", network, "full", "best", "fused")
+
+
+def test_the_triplet_recipe(folder: Path) -> None:
+    step = Step.of(folder, "cpu", "f64", "step", "signet", "small", "triplet", "fused", "0")
+    assert (step.settings["squared"], step.settings["forged_margin"]) == ("true", "0.5")
+    assert beyond(TOLERANCES["f64"], step.errors()) == {}
+
+
+@pytest.mark.parametrize("network", ["twin-cnn", "osvnet", "tssn", "signet", "idn-se"])
+def test_both_sides_of_the_benchmark_run_one_step(folder: Path, network: str) -> None:
+    step = Step.of(folder, "cpu", "f64", "random-step", network)
+    step.settings = {"head": TWINS[network].paper_head, "unit_embeddings": "false"}
+    reference = step.of_twin(forward=lambda twin, images: {"loss": disjoint_loss(twin, images)})
+    # Our pairs' weights are f32, and a third is not.
+    assert beyond(1e-7, errors_of(step.ours, reference)) == {}

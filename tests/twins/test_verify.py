@@ -1,7 +1,6 @@
-"""`paraph verify` and the twin find the same distances from one model file: the layouts agree."""
+"""`paraph verify` and `paraph embed` find what the twin does from one model file, at full size."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,55 +8,119 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import save_file
+from torch import Tensor
 
-from support import BUILDS, TOLERANCES, read_file, relative_error
-from twin_cnn import HEIGHT, WIDTH, TwinCnn
+from losses import distances
+from networks import TWINS
+from support import TOLERANCES, load_twin, paraph, read_file, relative_error, write_table
+from twin import Twin
 
 REFERENCES = 2
-
-
-def paraph(*words: object, device: str = "cpu") -> str:
-    command = [str(word) for word in (BUILDS[device] / "paraph", *words)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    rejected_a_query = words[0] == "verify" and result.returncode == 1
-    assert result.returncode == 0 or rejected_a_query, result.stderr
-    return result.stdout
+SAMPLES = 4
 
 
 @pytest.fixture(scope="module")
-def corpus(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    data = tmp_path_factory.mktemp("corpus") / "data"
-    paraph("synth", "--out", data, "--writers", 10, "--genuine", 3, "--forged", 2)
+def scans(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    data = tmp_path_factory.mktemp("scans") / "data"
+    paraph("synth", "--out", data, "--writers", 4, "--genuine", 2, "--forged", 1)
     return data
 
 
-@pytest.mark.parametrize(("recipe", "steps"), [("paper", 0), ("best", 2)])
-def test_distances(folder: Path, corpus: Path, recipe: str, steps: int) -> None:
-    paraph("train", corpus, "--out", folder / "run", "--recipe", recipe, "--steps", steps)
-    model = folder / "run/model.safetensors"
-    weights, metadata = read_file(model)
-    twin = TwinCnn(json.loads(metadata["unit_embeddings"]))
-    twin.load_state_dict(weights, strict=True)
-    assert (twin.state_dict()["norm1.running_mean"] != 0).any() == (steps > 0)
+def write_scans(folder: Path, corpus: Path, size: tuple[int, int]) -> tuple[list[Path], Tensor]:
+    paths = sorted(corpus.rglob("*.png"))[::3][:SAMPLES]
+    images = [Image.open(path).resize(size[::-1]) for path in paths]
+    files = [folder / f"{number}.png" for number in range(SAMPLES)]
+    for image, file in zip(images, files, strict=True):
+        image.save(file)
+    return files, torch.tensor(np.array(images) / 255).unsqueeze(1)
 
-    # The twin has no preprocessing, and `resize` leaves a scan of the network's size as it is.
-    if metadata["preprocessing"] != "resize":
-        del metadata["checksum"]
-        model = folder / "model.safetensors"
-        save_file(weights, model, metadata | {"preprocessing": "resize"})
-    scans = [
-        Image.open(path).resize((WIDTH, HEIGHT)) for path in sorted(corpus.rglob("*.png"))[::11]
+
+def write_rows(folder: Path, standardization: dict[str, list[float]]) -> tuple[list[Path], Tensor]:
+    mean, deviation = (np.array(standardization[key]) for key in ("mean", "deviation"))
+    standard = np.random.default_rng(1).uniform(-2, 2, (SAMPLES, len(mean)))
+    files = [folder / f"{number}.csv" for number in range(SAMPLES)]
+    for row, file in zip(mean + deviation * standard, files, strict=True):
+        write_table(file, [("someone", "genuine", row)])
+    return files, torch.tensor(standard)[:, None, None]
+
+
+def unsettle(weights: dict[str, Tensor]) -> None:
+    """Fresh biases and statistics are zeros and ones, which would hide mistakes."""
+    torch.manual_seed(0)
+    for x in weights.values():
+        if x.dim() == 1:
+            x.mul_(torch.rand_like(x) + 0.5).add_(torch.randn_like(x) / 100)
+
+
+def scores_of(twin: Twin, encodings: list[Tensor], metric: str) -> Tensor:
+    """Of each query: the mean over the references of the distance, or of the heads' probability."""
+    rows = torch.cartesian_prod(torch.arange(REFERENCES), torch.arange(REFERENCES, SAMPLES)).T
+    reference, query = ([x[side] for x in encodings] for side in rows)
+    if twin.head == "none":
+        scores = distances(reference[0], query[0], metric)
+    else:
+        scores = torch.cat(twin.compare(reference, query), dim=1).sigmoid().mean(dim=1)
+    return scores.view(REFERENCES, -1).mean(dim=0)
+
+
+# The emulator is slow, so it takes one network of each kind of head.
+@pytest.mark.parametrize(
+    ("network", "options", "devices"),
+    [
+        ("twin-cnn", "--recipe paper", "cpu"),
+        ("twin-cnn", "--recipe best", "cpu cuda"),
+        ("osvnet", "--recipe paper --distance manhattan", "cpu cuda"),
+        ("osvnet", "--recipe best --head classifier --loss cross-entropy", "cpu cuda"),
+        ("tssn", "--recipe paper", "cpu cuda"),
+        ("tssn", "--recipe best --head none --distance minkowski", "cpu"),
+        ("signet", "--recipe paper", "cpu cuda"),
+        ("idn-original", "--recipe paper", "cpu"),
+        ("idn-se", "--recipe paper", "cpu"),
+        ("idn-esa", "--recipe paper", "cpu"),
+        ("idn", "--recipe paper", "cpu"),
+    ],
+)
+def test_embeddings_and_distances(
+    folder: Path, scans: Path, table: Path, network: str, options: str, devices: str
+) -> None:
+    takes_scans = network != "osvnet"
+    words: list[object] = [
+        "--model",
+        network,
+        *options.split(),
+        "--steps",
+        0,
+        "--split",
+        "50/25/25",
     ]
-    files = [folder / f"{number}.png" for number in range(len(scans))]
-    for scan, file in zip(scans, files, strict=True):
-        scan.save(file)
-    with torch.no_grad():
-        embeddings = twin.double().eval()(torch.tensor(np.array(scans) / 255).unsqueeze(1))
-    expected = torch.cdist(embeddings[REFERENCES:], embeddings[:REFERENCES]).mean(dim=1)
+    paraph("train", scans if takes_scans else table, "--out", folder / "run", *words)
+    weights, metadata = read_file(folder / "run/model.safetensors")
+    unsettle(weights)
+    del metadata["checksum"]
+    if takes_scans:
+        # The twin has no preprocessing, and `resize` leaves a scan of the network's size as it is.
+        metadata["preprocessing"] = "resize"
+        files, samples = write_scans(folder, scans, TWINS[network].size)
+    else:
+        files, samples = write_rows(folder, json.loads(metadata["standardization"]))
+    model = folder / "model.safetensors"
+    save_file(weights, model, metadata)
 
-    for device in BUILDS:
-        words = ["--reference", *files[:REFERENCES], "--query", *files[REFERENCES:]]
-        words += ["--device", device, "--precision", "f32", "--json"]
+    twin = load_twin(network, weights, metadata).double().eval()
+    with torch.no_grad():
+        encodings = twin.encode(samples)
+        scores = scores_of(twin, encodings, metadata["distance"])
+    channels_last = torch.cat([x.movedim(1, -1).flatten(1) for x in encodings], dim=1)
+
+    for device in devices.split():
+        words = ["--device", device, "--precision", "f32"]
+        paraph("embed", model, *files, "--out", folder / "rows.npy", *words, device=device)
+        rows = torch.from_numpy(np.load(folder / "rows.npy"))
+        assert relative_error(rows, channels_last) <= TOLERANCES["f32"], device
+
+        words += ["--reference", *files[:REFERENCES], "--query", *files[REFERENCES:], "--json"]
         results = json.loads(paraph("verify", model, *words, device=device))["results"]
-        distances = torch.tensor([result["distance"] for result in results])
-        assert relative_error(distances, expected) <= TOLERANCES["f32"], device
+        ours = torch.tensor([result["distance"] for result in results], dtype=torch.float64)
+        # An untrained head says nearly a half of any pair, and what counts is the rest.
+        middle = 0 if twin.head == "none" else 0.5
+        assert relative_error(ours - middle, scores - middle) <= TOLERANCES["f32"], device

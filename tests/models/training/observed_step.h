@@ -1,15 +1,12 @@
-// One training step on a few random images, with all that a comparison needs to see of it.
-//
-// A ReLU's input or a pool's two best values can be so close to a tie that rounding decides. Either
-// choice is right, but the gradients then differ by far more than rounding. So a step also shows
-// its decisions, for a reference to take the same ones.
+// One training step on a few random samples, with all that a comparison needs to see of it. It
+// looks at what goes in and comes out, and never inside a fused op.
 #pragma once
 
 #include <fmt/core.h>
 
 #include <map>
 
-#include "engine/op.h"
+#include "engine/ops/cross_entropy.h"
 #include "kernels/device/random.h"
 #include "kernels/max_pool/max_pool.h"
 #include "models/training/training_step.h"
@@ -23,37 +20,101 @@ struct Observed {
 
   template <class Real>
   std::vector<Real> values() const {
-    if (dtype != DType::bytes) return decode<Real>(bytes, dtype);
-    const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
-    return {first, first + bytes.size()};
+    return decode<Real>(bytes, dtype);
   }
 };
 
-// "loss", "input", "gradient.PARAMETER", "gradient.embeddings", "after.RUNNING_STATISTIC" and,
-// counting each kind of layer from zero, "relu.N" (its output), "pool.N" (its winners) and
-// "dropout.N" (its mask).
 using Observation = std::map<std::string, Observed>;
 
-// Names the layers of one pass in the order that they are met.
-class LayerNames {
- public:
-  std::string next(const std::string& kind) { return fmt::format("{}.{}", kind, met_[kind]++); }
+inline Observation run_once(const std::map<std::string, Tensor>& wanted,
+                            const VariantChoice& variants = {}) {
+  Tensors outputs;
+  for (const auto& [name, tensor] : wanted) outputs.push_back(tensor);
+  Plan plan(outputs, variants);
+  plan.run();
+  Observation seen;
+  size_t output = 0;
+  for (const auto& [name, tensor] : wanted) {
+    seen[name] = {tensor.shape(), tensor.dtype(), plan.read_bytes(output++)};
+  }
+  return seen;
+}
 
- private:
-  std::map<std::string, int> met_;
-};
+// Forward and backward once, with no update. Gives "input", "dropout.N" (what each dropout makes of
+// ones), "embeddings" and "logits" (head after head) where a loss reads them, "loss",
+// "gradient.PARAMETER" and "after.RUNNING_STATISTIC".
+inline Observation observe(TrainingStep& step, const PlanOptions& options) {
+  const Tensor loss = options.rewrite({step.loss_graph()}).front();
+  std::map<std::string, Tensor> wanted{{"loss", loss}, {"input", step.input()}};
 
+  int dropouts = 0;
+  for (const Tensor& result : op_results(step.loss_graph())) {
+    const Origin& origin = *result.origin();
+    if (origin.op->name() != "dropout") continue;
+    const Tensor ones = Tensor::leaf(result.device(), result.shape(), result.dtype());
+    ones.write(std::vector<float>(ones.count(), 1));
+    wanted[fmt::format("dropout.{}", dropouts++)] = call_op(origin.op, {ones, origin.inputs.at(1)});
+  }
+
+  int heads = 0;
+  for (const Tensor& result : op_results(loss)) {
+    const Origin& origin = *result.origin();
+    if (dynamic_cast<const CrossEntropy*>(origin.op.get()) != nullptr) {
+      for (; heads + 1 < std::ssize(origin.inputs); ++heads) {
+        wanted[fmt::format("head.{}", heads)] = origin.inputs[heads];
+      }
+    } else if (dynamic_cast<const LossOp*>(origin.op.get()) != nullptr) {
+      wanted["embeddings"] = origin.inputs.front();
+    }
+  }
+
+  const Tensors derivatives = gradients(loss, step.parameters().trainable());
+  auto derivative = derivatives.begin();
+  for (const Parameter& parameter : step.parameters().all()) {
+    if (parameter.is_trainable()) {
+      wanted["gradient." + parameter.name] = *derivative++;
+    } else {
+      wanted["after." + parameter.name] = parameter.value;
+    }
+  }
+
+  Observation seen = run_once(wanted, options.variants);
+  for (int head = 0; head < heads; ++head) {
+    const Observed one = seen.extract(fmt::format("head.{}", head)).mapped();
+    Observed& all =
+        seen.try_emplace("logits", Observed{{heads, one.shape[0]}, one.dtype}).first->second;
+    all.bytes.insert(all.bytes.end(), one.bytes.begin(), one.bytes.end());
+  }
+  return seen;
+}
+
+// The same layers on little more than the smallest input that they take, of uneven size so that
+// windows leave rows and columns over. Dear networks get few images. Those with a narrow layer get
+// more, or one of its ReLUs would decide how exact a whole step is.
+inline Network shrunk(Network network) {
+  static const std::map<std::string_view, std::tuple<int, int, int>> sizes{
+      {"twin-cnn", {29, 44, 4}}, {"osvnet", {1, 47, 10}},       {"tssn", {21, 28, 10}},
+      {"signet", {68, 85, 4}},   {"idn-original", {32, 35, 2}}, {"idn-se", {32, 35, 2}},
+      {"idn-esa", {48, 49, 2}},  {"idn", {48, 49, 2}}};
+  std::tie(network.height, network.width, network.profile_images) = sizes.at(network.name);
+  return network;
+}
+
+inline Network with_four_images(Network network) {
+  network.profile_images = 4;
+  return network;
+}
+
+// Takes the network's `profile_images`, which may be at most 11.
 class ObservedStep {
  public:
-  static constexpr int images = 4;
-
   ObservedStep(const Network& network, const Recipe& recipe, const Backend& backend,
-               Feed::Residence residence = Feed::Residence::device_if_it_fits)
+               uint64_t seed = 0, Feed::Residence residence = Feed::Residence::device_if_it_fits)
       : network_(network),
+        recipe_(with_every_pair_inside_its_margin(recipe)),
         options_(backend.plan),
-        pixels_(random_pixels(network)),
-        step_(Verifier::of(network, recipe), recipe, backend, {pixels_}, batch(0),
-              /*seed=*/7, residence) {
+        corpus_(random_samples(network, seed)),
+        step_(verifier(), recipe_, backend, Samples::of(corpus_), batch(0), /*seed=*/7, residence) {
     leave_the_initial_values();
     step_.prepare(batch(0), 0, 0);
   }
@@ -61,7 +122,7 @@ class ObservedStep {
   // Every pair of the images, unevenly weighted. Each step shows other images.
   Batch batch(int step) const {
     Batch batch;
-    for (int first = 0; first < images; ++first) {
+    for (int first = 0; first < network_.profile_images; ++first) {
       const int image = (3 * first + step + 1) % corpus_images;
       batch.selection.placements.push_back(unwarped(image, network_.height, network_.width));
       for (int second = 0; second < first; ++second) {
@@ -71,107 +132,70 @@ class ObservedStep {
     return batch;
   }
 
+  const Recipe& recipe() const { return recipe_; }
   TrainingStep& step() { return step_; }
-
-  // Forward and backward once, with no update.
-  Observation observe() { return observe(options_.rewrite({step_.loss_graph()}).front()); }
-
-  // `loss` is a rewriting of the step's loss graph.
-  Observation observe(const Tensor& loss) {
-    std::map<std::string, Tensor> wanted = decisions_of(loss);
-    wanted.merge(dropout_masks());
-    wanted.insert({{"loss", loss}, {"input", step_.input()}});
-    const Parameters& parameters = step_.parameters();
-    Tensors sources = parameters.trainable();
-    sources.push_back(loss.origin()->inputs.at(0));
-    const Tensors derivatives = gradients(loss, sources);
-    wanted["gradient.embeddings"] = derivatives.back();
-    auto derivative = derivatives.begin();
-    for (const Parameter& parameter : parameters.all()) {
-      if (parameter.is_trainable()) {
-        wanted["gradient." + parameter.name] = *derivative++;
-      } else {
-        wanted["after." + parameter.name] = parameter.value;
-      }
-    }
-
-    Tensors outputs;
-    for (const auto& [name, tensor] : wanted) outputs.push_back(tensor);
-    Plan plan(outputs, options_.variants);
-    plan.run();
-    Observation seen;
-    size_t output = 0;
-    for (const auto& [name, tensor] : wanted) {
-      seen[name] = {tensor.shape(), tensor.dtype(), plan.read_bytes(output++)};
-      if (!name.starts_with("pool.")) continue;
-      // A dropout that is fused into a pool marks its winners, and the mask already shows that.
-      for (std::byte& winner : seen[name].bytes) winner &= ~std::byte{dropped_bit};
-    }
-    return seen;
-  }
+  Observation observe() { return paraph::observe(step_, options_); }
 
  private:
-  static constexpr int corpus_images = 7;
+  static constexpr int corpus_images = 11;
 
-  static std::vector<uint8_t> random_pixels(const Network& network) {
-    std::vector<uint8_t> pixels(size_t{corpus_images} * network.height * network.width);
-    Random random(1);
-    for (uint8_t& pixel : pixels) pixel = random.below(256);
-    return pixels;
+  // Unit embeddings of noise are far apart, but never more than 2.
+  static Recipe with_every_pair_inside_its_margin(Recipe recipe) {
+    if (recipe.unit_embeddings) recipe.pair_loss.margins.forged = 2;
+    return recipe;
+  }
+
+  Verifier verifier() const {
+    Verifier verifier = Verifier::of(network_, recipe_);
+    verifier.standardization = {std::vector<float>(network_.width, 0),
+                                std::vector<float>(network_.width, 1)};
+    return verifier;
+  }
+
+  // Each has a brightness of its own, or an average over the image could not tell them apart.
+  static Corpus random_samples(const Network& network, uint64_t seed) {
+    Corpus corpus;
+    Random random(seed);
+    for (int image = 0; image < corpus_images; ++image) {
+      for (int at = 0; at < network.height * network.width; ++at) {
+        if (network.height == 1) {
+          corpus.features.push_back(static_cast<float>(random.normal()));
+        } else {
+          corpus.pixels.push_back(random.below(256 - 16 * image));
+        }
+      }
+    }
+    return corpus;
   }
 
   // Zeros and ones would hide mistakes. Some gains are negative, which makes a fused pool take the
-  // minimum. The last layer shrinks until forged pairs fall inside their margin.
+  // minimum. A tower's last layer shrinks until forged pairs fall inside their margin.
   void leave_the_initial_values() {
     using Kind = Parameter::Kind;
     Random random(2);
-    const std::vector<Parameter>& all = step_.parameters().all();
-    const Parameter& last_matrix = all.at(all.size() - 2);
-    for (const Parameter& parameter : all) {
-      const bool multiplies = parameter.kind == Kind::kernel || parameter.kind == Kind::matrix;
-      if (multiplies && &parameter != &last_matrix) continue;
+    const Parameter* last_matrix = nullptr;
+    for (const Parameter& parameter : step_.parameters().all()) {
+      if (parameter.kind == Kind::matrix && parameter.name.starts_with("dense")) {
+        last_matrix = &parameter;
+      }
+      if (parameter.kind == Kind::kernel || parameter.kind == Kind::matrix) continue;
       std::vector<float> values = parameter.value.read();
       for (float& value : values) {
-        value = multiplies ? value / 32 : value + static_cast<float>(random.uniform(-0.01, 0.01));
+        value += static_cast<float>(random.uniform(-0.01, 0.01));
         if (parameter.kind == Kind::gain) value *= static_cast<float>(random.uniform(-0.5, 1.5));
       }
       parameter.value.write(values);
     }
-  }
-
-  static std::map<std::string, Tensor> decisions_of(const Tensor& loss) {
-    std::map<std::string, Tensor> decisions;
-    LayerNames names;
-    for (const Tensor& result : op_results(loss)) {
-      const std::string_view op = result.origin()->op->name();
-      const Tensors& saved = result.origin()->traced.saved;
-      if (op.ends_with("relu")) decisions[names.next("relu")] = result;
-      if (op == "max_pool") decisions[names.next("pool")] = saved.at(0);
-      if (op == "conv_block" || op == "norm_block") {
-        decisions[names.next("relu")] = saved.at(0);
-        if (saved.back().dtype() == DType::bytes) decisions[names.next("pool")] = saved.back();
-      }
-    }
-    return decisions;
-  }
-
-  // What each dropout makes of ones.
-  std::map<std::string, Tensor> dropout_masks() const {
-    std::map<std::string, Tensor> masks;
-    LayerNames names;
-    for (const Tensor& result : op_results(step_.loss_graph())) {
-      const Origin& origin = *result.origin();
-      if (origin.op->name() != "dropout") continue;
-      const Tensor ones = Tensor::leaf(result.device(), result.shape(), result.dtype());
-      ones.write(std::vector<float>(ones.count(), 1));
-      masks[names.next("dropout")] = call_op(origin.op, {ones, origin.inputs.at(1)});
-    }
-    return masks;
+    if (last_matrix == nullptr || recipe_.unit_embeddings) return;
+    std::vector<float> values = last_matrix->value.read();
+    for (float& value : values) value /= network_.height == 1 ? 4 : 64;
+    last_matrix->value.write(values);
   }
 
   const Network& network_;
+  Recipe recipe_;
   PlanOptions options_;
-  std::vector<uint8_t> pixels_;
+  Corpus corpus_;
   TrainingStep step_;
 };
 

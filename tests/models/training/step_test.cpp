@@ -1,10 +1,7 @@
 // A whole training step is the same on every device, fused or not, and repeats bit for bit.
-#include <cmath>
-
 #include "engine/ops/bias_relu.h"
-#include "kernels/check/error.h"
 #include "tests/devices.h"
-#include "tests/models/training/observed_step.h"
+#include "tests/models/training/step_errors.h"
 
 namespace paraph {
 namespace {
@@ -25,127 +22,76 @@ Tensors encode_small(Layers& layers, Tensor x) {
 const Network small{"small", 23, 31, 4, encode_small, twin_cnn().recipes};
 const Recipe& best = small.recipe("best");
 
-// A ReLU or a pool whose backward pass goes the way that another step decided.
-class Following final : public Op {
+constexpr bool fused = true;
+constexpr bool unfused = false;
+
+// Steps of one network and recipe, set against the CPU's unfused one.
+class Comparison {
  public:
-  Following(std::shared_ptr<const Op> op, Tensor decision)
-      : op_(std::move(op)), decision_(std::move(decision)) {}
+  Comparison(Network network, std::string_view recipe, DType reference_precision)
+      : network_(std::move(network)), recipe_(recipe), reference_precision_(reference_precision) {}
 
-  std::string_view name() const override { return op_->name(); }
-  Traced forward(const Tensors& inputs) const override { return op_->forward(inputs); }
+  Errors errors(const Backend& backend, uint64_t seed = 0) {
+    Observation& reference = references_[seed];
+    if (reference.empty()) reference = run({cpu_device(), reference_precision_, {unfused}}, seed);
+    return errors_of(run(backend, seed), reference);
+  }
 
-  // A ReLU looks at its output, and a pool at the winners that it saved.
-  Tensors backward(const Tensors& inputs, const Traced& /*traced*/,
-                   const Tensor& dy) const override {
-    return op_->backward(inputs, {decision_, {decision_}}, dy);
+  void check_f32(Device& device, bool fuse) {
+    expect_same_in_f32([&](uint64_t seed) { return errors({device, DType::f32, {fuse}}, seed); });
+  }
+
+  // The yardstick is the CPU's unfused step, which tests/twins holds to PyTorch's autocast.
+  void check_bf16(Device& device, bool fuse) {
+    expect_within_on_some_input(bf16_multiple, [&](uint64_t seed) {
+      return multiples_of(errors({cpu_device(), DType::bf16, {unfused}}, seed),
+                          errors({device, DType::bf16, {fuse}}, seed));
+    });
   }
 
  private:
-  std::shared_ptr<const Op> op_;
-  Tensor decision_;
+  Observation run(const Backend& backend, uint64_t seed) const {
+    return ObservedStep(network_, network_.recipe(recipe_), backend, seed).observe();
+  }
+
+  Network network_;
+  std::string_view recipe_;
+  DType reference_precision_;
+  std::map<uint64_t, Observation> references_;
 };
-
-// The unfused step, with the decisions of `other`.
-Observation reference_for(const Observation& other, const Network& network, const Recipe& recipe,
-                          Device& device, DType precision) {
-  ObservedStep step(network, recipe, {device, precision, {.fuse = false}});
-  LayerNames names;
-  Tensor x = step.step().input();
-  for (const Tensor& result : op_results(step.step().loss_graph())) {
-    std::shared_ptr<const Op> op = result.origin()->op;
-    if (op->name() == "relu") {
-      const Tensor output = Tensor::leaf(device, result.shape(), precision);
-      output.write(other.at(names.next("relu")).values<double>());
-      op = std::make_shared<Following>(op, output);
-    } else if (op->name() == "max_pool") {
-      const Tensor winners = Tensor::leaf(device, result.shape(), DType::bytes);
-      winners.write_structs<std::byte>(other.at(names.next("pool")).bytes);
-      op = std::make_shared<Following>(op, winners);
-    }
-    Tensors inputs = result.origin()->inputs;
-    inputs[0] = x;
-    x = call_op(op, inputs);
-  }
-  return step.observe(x);
-}
-
-double share_that_differs(const Observed& one, const Observed& other) {
-  size_t differing = 0;
-  for (size_t index = 0; index < one.bytes.size(); ++index) {
-    differing += one.bytes[index] != other.bytes[index] ? 1 : 0;
-  }
-  return static_cast<double>(differing) / static_cast<double>(one.bytes.size());
-}
-
-template <class Real>
-double error_of(const Observed& actual, const Observed& reference) {
-  return relative_error(actual.values<Real>().data(), reference.values<Real>().data(),
-                        count_of(reference.shape));
-}
-
-// In bf16 the roundings of all layers add up: on this step, to 6e-2 in PyTorch's own autocast.
-double step_tolerance(DType precision) {
-  if (precision == DType::bf16) return 0.1;
-  return precision == DType::f32 ? tolerance_of(precision) : 1e-11;
-}
-
-double largest_of(const Observed& observed) {
-  double largest = 0;
-  for (const double value : observed.values<double>()) largest = std::max(largest, std::abs(value));
-  return largest;
-}
-
-// The reference decides for itself on the way forward. So equal outputs of the ReLUs, and nearly
-// all winners being equal, show that the decisions it followed backward were sound.
-void expect_same(const Observation& actual, const Observation& reference, const Recipe& recipe,
-                 DType precision) {
-  ASSERT_EQ(actual.size(), reference.size());
-  for (const auto& [name, expected] : reference) {
-    const Observed& found = actual.at(name);
-    ASSERT_EQ(found.shape, expected.shape) << name;
-    double error = expected.dtype == DType::bytes ? share_that_differs(found, expected)
-                   : precision == DType::f64      ? error_of<double>(found, expected)
-                                                  : error_of<float>(found, expected);
-    // Moving all embeddings alike changes no distance, so this gradient is truly zero. In bf16 what
-    // is left is the rounding of the terms that cancel, and their size is the floor.
-    if (precision == DType::bf16 && !recipe.unit_embeddings && name == "gradient.dense2.bias") {
-      error = largest_of(found) / largest_of(reference.at("gradient.embeddings"));
-    }
-    EXPECT_LE(error, step_tolerance(precision)) << name << " in " << name_of(precision);
-  }
-}
 
 class WholeStep : public DeviceTest {};
 PARAPH_ON_EVERY_DEVICE(WholeStep);
 
-TEST_P(WholeStep, MatchesTheUnfusedCpuStepAtFullSize) {
-  const Network& network = network_named("twin-cnn");
-  for (const DType precision : {DType::f32, DType::bf16}) {
-    const Observation seen = ObservedStep(network, best, {device(), precision}).observe();
-    expect_same(seen, reference_for(seen, network, best, cpu_device(), DType::f32), best,
-                precision);
+TEST_P(WholeStep, FusedMatchesUnfusedInEveryNetwork) {
+  for (const Network& network : networks()) {
+    SCOPED_TRACE(network.name);
+    Comparison comparison(shrunk(network), "paper", DType::f32);
+    comparison.check_f32(device(), fused);
+    comparison.check_bf16(device(), fused);
   }
 }
 
 TEST_P(WholeStep, FusedAndUnfusedMatchTheCpuInF64) {
   for (const Recipe& recipe : small.recipes) {
-    for (const DType precision : {DType::f64, DType::f32, DType::bf16}) {
-      for (const bool fuse : {true, false}) {
-        SCOPED_TRACE(fmt::format("recipe {}, fuse {}", recipe.name, fuse));
-        const Observation seen =
-            ObservedStep(small, recipe, {device(), precision, {fuse}}).observe();
-        expect_same(seen, reference_for(seen, small, recipe, cpu_device(), DType::f64), recipe,
-                    precision);
-      }
+    Comparison comparison(small, recipe.name, DType::f64);
+    for (const bool fuse : {fused, unfused}) {
+      SCOPED_TRACE(fmt::format("recipe {}, fuse {}", recipe.name, fuse));
+      EXPECT_EQ(beyond(1e-11, comparison.errors({device(), DType::f64, {fuse}})), Errors{});
+      comparison.check_f32(device(), fuse);
+      comparison.check_bf16(device(), fuse);
     }
   }
 }
 
-TEST_P(WholeStep, FusedMatchesUnfused) {
-  for (const DType precision : {DType::f64, DType::f32, DType::bf16}) {
-    const Observation fused = ObservedStep(small, best, {device(), precision}).observe();
-    expect_same(fused, reference_for(fused, small, best, device(), precision), best, precision);
-  }
+TEST_P(WholeStep, MatchesTheUnfusedCpuStepAtFullSize) {
+  Comparison comparison(with_four_images(twin_cnn()), "best", DType::f32);
+  // Among millions of decisions, every input has a few near a tie. One of n that pass a gradient on
+  // moves it by about 1 / sqrt(n), and the smallest convolution has n near 100,000.
+  const Errors in_f32 = comparison.errors({device(), DType::f32, {fused}});
+  EXPECT_EQ(beyond(f32_tolerance, without_gradients(in_f32)), Errors{});
+  EXPECT_EQ(beyond(1e-2, in_f32), Errors{});
+  comparison.check_bf16(device(), fused);
 }
 
 // The tests above watch a plan of their own. This ties it to the one that trains.
@@ -180,7 +126,7 @@ struct Way {
 
 // The losses of a few steps, each with its own images, masks and rate, and then all weights.
 std::vector<std::byte> bits_of_training(const Backend& backend, const Way& way) {
-  ObservedStep observed(small, best, backend, way.residence);
+  ObservedStep observed(small, best, backend, /*seed=*/0, way.residence);
   TrainingStep& step = observed.step();
   std::vector<std::byte> bits;
   const auto append = [&](const std::vector<std::byte>& more) {
