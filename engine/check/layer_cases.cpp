@@ -254,6 +254,12 @@ const std::vector<LayerCase>& layer_cases() {
          const Tensor y = conv(x, inputs.variable("weight", {4, 3, 3, 1}), square_window(3));
          return dropped(inputs, average_pool(normalized(inputs, relu(biased(inputs, y))), halving));
        }},
+      {"stem", "max pool",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {2, 11, 12, 1});
+         const Tensor y = conv(x, inputs.variable("weight", {4, 3, 3, 1}), square_window(3, 2));
+         return max_pool(normalized(inputs, relu(biased(inputs, y))), overlapping);
+       }},
       {"unit_length", "rows",
        [](CaseInputs& inputs) {
          return unit_length(inputs.variable("x", {4, 5}));

@@ -33,11 +33,15 @@ class NormBlock final : public Op {
     const Tensor activation = conv_.convolve(inputs[0], inputs[1], inputs[2], /*relu=*/true);
     const NormWeights weights = BatchNorm::weights_in(inputs, at_gamma, activation);
     KernelCall call = pool_.forward_call(activation);
-    if constexpr (std::is_same_v<Pool, MaxPool>) call.reads(call->gamma, weights.gamma);
+    if constexpr (takes_maximum) call.reads(call->gamma, weights.gamma);
     Traced pooled = Pool::results_of(call, activation);
     Moments used;
-    if (is_stem(inputs)) {
-      KernelCall stem = Stem::call<StemForward>(inputs);
+    if (const auto fitting = stem_of(inputs)) {
+      KernelCall stem = fitting->template call<StemForward>();
+      if constexpr (takes_maximum) {
+        stem.reads(stem->gamma, weights.gamma);
+        pooled.saved[0] = stem.writes_if_read(stem->winners, pooled.output.shape(), DType::bytes);
+      }
       pooled.output = stem.writes(stem->y, pooled.output.shape(), activation.dtype());
       used = norm_.moments(stem, stem->moments, weights);
     } else {
@@ -61,11 +65,12 @@ class NormBlock final : public Op {
     const Tensors sums = BatchNorm::weight_gradients(summing, used);
 
     KernelCall call = pool_.backward_call(saved[at_activation], kept_dy);
-    if constexpr (std::is_same_v<Pool, MaxPool>) call.reads(call->winners, saved[at_winners]);
+    if constexpr (takes_maximum) call.reads(call->winners, saved[at_winners]);
     BatchNorm::read_gradient_terms(call, call->norm, used, inputs[at_gamma], sums);
     Tensors parts = gradients_through_relu(call, saved[at_activation], conv_, inputs);
-    if (is_stem(inputs)) {
-      KernelCall stem = Stem::call<StemBackward>(inputs);
+    if (const auto fitting = stem_of(inputs)) {
+      KernelCall stem = fitting->template call<StemBackward>();
+      if constexpr (takes_maximum) stem.reads(stem->winners, saved[at_winners]);
       stem.reads(stem->dy, kept_dy);
       BatchNorm::read_gradient_terms(stem, stem->norm, used, inputs[at_gamma], sums);
       parts[1] = stem.writes(stem->dweight, parts[1].shape(), parts[1].dtype());
@@ -76,12 +81,13 @@ class NormBlock final : public Op {
   }
 
  private:
+  static constexpr bool takes_maximum = std::is_same_v<Pool, MaxPool>;
   static constexpr int at_gamma = 3;
   enum Saved { at_activation, at_pooled, at_mean, at_variance, at_winners };
 
-  bool is_stem(const Tensors& inputs) const {
-    return std::is_same_v<Pool, AveragePool> &&
-           Stem::fits(conv_.window(), pool_.window(), inputs[0]);
+  std::optional<Stem> stem_of(const Tensors& inputs) const {
+    return Stem::of(conv_.window(), takes_maximum ? StemPool::max : StemPool::average,
+                    pool_.window(), inputs);
   }
 
   Conv conv_;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "engine/op.h"
-#include "kernels/average_pool/average_pool.h"
 #include "kernels/conv/conv.h"
+#include "kernels/max_pool/max_pool.h"
 #include "kernels/stem/stem.h"
 
 namespace paraph {
@@ -11,22 +13,37 @@ namespace paraph {
 // stem/stem.h). `inputs` are the block's: x, weight, bias.
 class Stem {
  public:
-  static bool fits(ConvWindow conv, PoolWindow pool, const Tensor& x) {
+  // None unless the block is one, and a tuned kernel can run it. In f64 every kernel is `plain`.
+  static std::optional<Stem> of(ConvWindow conv, StemPool pool, PoolWindow window,
+                                const Tensors& inputs) {
+    const Tensor& x = inputs[0];
     const Shape& in = x.shape();
-    return conv == square_window(stem_side) && HalvingWindow::matches(pool) && in[1] % 2 == 0 &&
-           in[2] % 2 == 0 && in[3] == 1;
+    const StemShape shape{in[0], in[1], in[2], inputs[1].shape()[0], pool};
+    const int side = window_side(pool);
+    if (in[3] != 1 || conv != square_window(stem_side, conv_stride(pool)) ||
+        window != PoolWindow{side, side, stem_cell_side, stem_cell_side} || !shape.is_regular()) {
+      return std::nullopt;
+    }
+    const Rung best = candidates(StemForward{x.dtype(), shape}, x.device().info()).front().rung;
+    if (best == Rung::plain && x.dtype() != DType::f64) return std::nullopt;
+    return Stem(shape, inputs);
   }
 
   template <class Kernel>
-  static KernelCall<Kernel> call(const Tensors& inputs) {
-    const Tensor& x = inputs[0];
-    const Shape& in = x.shape();
-    KernelCall call(x.device(), Kernel{x.dtype(), {in[0], in[1], in[2], inputs[1].shape()[0]}});
+  KernelCall<Kernel> call() const {
+    const Tensor& x = inputs_[0];
+    KernelCall call(x.device(), Kernel{x.dtype(), shape_});
     call.reads(call->conv.x, x);
-    call.reads(call->conv.weight, inputs[1].in(x.dtype()));
-    call.reads(call->conv.bias, inputs[2]);
+    call.reads(call->conv.weight, inputs_[1].in(x.dtype()));
+    call.reads(call->conv.bias, inputs_[2]);
     return call;
   }
+
+ private:
+  Stem(const StemShape& shape, Tensors inputs) : shape_(shape), inputs_(std::move(inputs)) {}
+
+  StemShape shape_;
+  Tensors inputs_;
 };
 
 }  // namespace paraph

@@ -6,10 +6,10 @@
 
 namespace paraph {
 
-// A NaN passes through, so that a diverged run is noticed.
+// A NaN passes through, so that a diverged run is noticed. With `<=` this is one GPU instruction.
 template <class Real>
 PARAPH_HD Real rectify(Real value) {
-  return value < 0 ? Real(0) : value;
+  return value <= 0 ? Real(0) : value;
 }
 
 // The output tells where the ReLU was open, so its input need not be kept.

@@ -1,6 +1,7 @@
 #include "kernels/check/operands.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/device/convert.h"
 #include "kernels/device/philox.h"
@@ -34,6 +35,7 @@ std::vector<std::byte> Operands::draw(int64_t count, Range range, DType rounded_
   dispatch(stored_as, [&]<class T>() {
     for_each_draw(count, operands_.size(), [&](int64_t index, double share) {
       double value = std::max(range.floor, range.from + (range.to - range.from) * share);
+      if (range.step != 0) value = std::floor(value / range.step) * range.step;
       if (rounded_as == DType::f32) value = static_cast<float>(value);
       if (rounded_as == DType::bf16) value = bf16(static_cast<float>(value));
       as<T>(bytes.data())[index] = T(value);

@@ -15,6 +15,8 @@ struct Range {
   double from = -1;
   double to = 1;
   double floor = -std::numeric_limits<double>::infinity();
+  // If not zero, they are also rounded down to a multiple of this, which can make sums exact.
+  double step = 0;
 };
 
 // Like the output of a ReLU: half zeros.

@@ -79,6 +79,21 @@ __device__ inline float inverse_root(float value) {
   return root;
 }
 
+// In each half of the words, which hold two bf16: sum + value where left equals right, and sum
+// elsewhere. `value` is finite, and `left` and `right` are finite and above zero.
+__device__ inline uint32_t add_where_equal(uint32_t sum, uint32_t value, uint32_t left,
+                                           uint32_t right) {
+#if __CUDA_ARCH__ >= 900
+  uint32_t ones;
+  asm("set.eq.bf16x2.bf16x2 %0, %1, %2;" : "=r"(ones) : "r"(left), "r"(right));
+#else
+  [[maybe_unused]] const uint32_t ones =
+      ((0x80008000U - (left ^ right)) >> 15 & 0x10001U) * 0x3f80U;
+#endif
+  PARAPH_SM80_ASM("fma.rn.bf16x2 %0, %1, %2, %0;" : "+r"(sum) : "r"(ones), "r"(value));
+  return sum;
+}
+
 // Rounds two floats to bf16, `low` in the lower half of the word.
 __device__ inline uint32_t pack_bf16x2(float low, float high) {
 #if __CUDA_ARCH__ >= 800

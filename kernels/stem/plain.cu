@@ -15,18 +15,52 @@ PARAPH_HD void for_each_activation(const StemShape& shape, int channel, Visit vi
 }
 
 template <class T>
+PARAPH_HD void pool_window(const StemForward& op, int64_t index) {
+  const StemShape& shape = op.shape;
+  const Position out = position_of(index, shape.out_height(), shape.out_width(), shape.channels);
+  const int side = window_side(shape.pool);
+  const Wide<T> sign = op.gamma && as<Wide<T>>(op.gamma)[out.channel] < 0 ? -1 : 1;
+  Wide<T> sum = 0;
+  Wide<T> best = 0;
+  int winner = 0;
+  for (int tap = 0; tap < side * side; ++tap) {
+    const Wide<T> activation =
+        op.conv.activation<T>(shape, {out.image, out.y * stem_cell_side + tap / side,
+                                      out.x * stem_cell_side + tap % side, out.channel});
+    sum += activation;
+    if (tap == 0 || sign * activation > sign * best) {
+      best = activation;
+      winner = tap;
+    }
+  }
+  as<T>(op.y)[index] = T(shape.pool == StemPool::max ? best : sum / stem_cell_pixels);
+  if (op.winners) op.winners[index] = winner;
+}
+
+// The sum of dy over the windows that average an activation or that it won.
+template <class T>
+PARAPH_HD Wide<T> gather(const StemBackward& op, const Position& at) {
+  const StemShape& shape = op.shape;
+  const int side = window_side(shape.pool);
+  Wide<T> sum = 0;
+  for (int row = at.y % stem_cell_side; row < side && row <= at.y; row += stem_cell_side) {
+    for (int column = at.x % stem_cell_side; column < side && column <= at.x;
+         column += stem_cell_side) {
+      const Position out{at.image, (at.y - row) / stem_cell_side, (at.x - column) / stem_cell_side,
+                         at.channel};
+      if (out.y >= shape.out_height() || out.x >= shape.out_width()) continue;
+      const int64_t index = index_of(out, shape.out_height(), shape.out_width(), shape.channels);
+      if (!op.winners || op.winners[index] == row * side + column) sum += as<T>(op.dy)[index];
+    }
+  }
+  return sum;
+}
+
+template <class T>
 void forward(const StemForward& op, const Context& context) {
   const StemShape shape = op.shape;
-  for_each_index(context, shape.out_count(), [=] PARAPH_HD(int64_t index) {
-    const Position out = position_of(index, shape.out_height(), shape.out_width(), shape.channels);
-    Wide<T> sum = 0;
-    for (int pixel = 0; pixel < stem_cell_pixels; ++pixel) {
-      sum += op.conv.activation<T>(shape,
-                                   {out.image, out.y * stem_cell_side + pixel / stem_cell_side,
-                                    out.x * stem_cell_side + pixel % stem_cell_side, out.channel});
-    }
-    as<T>(op.y)[index] = T(sum / stem_cell_pixels);
-  });
+  for_each_index(context, shape.out_count(),
+                 [=] PARAPH_HD(int64_t index) { pool_window<T>(op, index); });
   if (!op.moments.mean) return;
   for_each_index(context, shape.channels, [=] PARAPH_HD(int64_t index) {
     const auto channel = static_cast<int>(index);
@@ -50,10 +84,7 @@ void backward(const StemBackward& op, const Context& context) {
     const auto gradient_of = op.of_channel<Wide<T>>(channel);
     double totals[StemBackward::sums] = {};
     for_each_activation(shape, channel, [&](const Position& at) {
-      const Position out{at.image, at.y / stem_cell_side, at.x / stem_cell_side, channel};
-      const Wide<T> dy =
-          as<T>(op.dy)[index_of(out, shape.out_height(), shape.out_width(), shape.channels)];
-      const double gradient = gradient_of(dy, op.conv.activation<T>(shape, at));
+      const double gradient = gradient_of(gather<T>(op, at), op.conv.activation<T>(shape, at));
       for (int tap = 0; tap < stem_taps; ++tap)
         totals[tap] += gradient * op.conv.pixel_under<T>(shape, at, tap);
       totals[stem_taps] += gradient;

@@ -1,5 +1,5 @@
 // A network's first block in one kernel: an unpadded 3x3 convolution of a one-channel image, bias,
-// ReLU, the statistics for a batch norm, and an average pool by 2x2.
+// ReLU, the statistics for a batch norm, and a pool.
 //
 // The convolution's output would be the largest tensor of the step, dozens of times the size of the
 // image. Nine multiplications make one of its values again sooner than memory can deliver it, so it
@@ -14,20 +14,32 @@ namespace paraph {
 
 constexpr int stem_side = 3;
 constexpr int stem_taps = stem_side * stem_side;
-// A cell is the square of activations that one pooled value averages, and a patch the pixels under
-// it.
+// A cell is the square of activations from one pooled value's first to the next one's.
 constexpr int stem_cell_side = 2;
 constexpr int stem_cell_pixels = stem_cell_side * stem_cell_side;
-constexpr int stem_patch_side = stem_cell_side + stem_side - 1;
+
+// The two ways in which stems shrink an image.
+enum class StemPool {
+  average,  // the convolution has stride 1, and a pooled value is the average of a cell
+  max       // it has stride 2, and a window of 3x3 reaches one activation into the next cells
+};
+
+PARAPH_HD constexpr int conv_stride(StemPool pool) { return pool == StemPool::max ? 2 : 1; }
+PARAPH_HD constexpr int window_side(StemPool pool) { return pool == StemPool::max ? 3 : 2; }
+// Of the pixels under one window.
+PARAPH_HD constexpr int patch_side(StemPool pool) {
+  return (window_side(pool) - 1) * conv_stride(pool) + stem_side;
+}
 
 struct StemShape {
   int images;
-  int height;  // of the image: even, as is the width
+  int height;  // of the image
   int width;
   int channels;  // of the output
+  StemPool pool = StemPool::average;
 
-  PARAPH_HD int conv_height() const { return height - stem_side + 1; }
-  PARAPH_HD int conv_width() const { return width - stem_side + 1; }
+  PARAPH_HD int conv_height() const { return convolved(height); }
+  PARAPH_HD int conv_width() const { return convolved(width); }
   PARAPH_HD int out_height() const { return conv_height() / stem_cell_side; }
   PARAPH_HD int out_width() const { return conv_width() / stem_cell_side; }
   PARAPH_HD int conv_pixels() const { return images * conv_height() * conv_width(); }
@@ -36,11 +48,31 @@ struct StemShape {
     return int64_t{images} * out_height() * out_width() * channels;
   }
 
-  Cost cost(DType dtype, double flops_per_activation) const {
-    return {flops_per_activation * conv_pixels() * channels,
-            bytes_of(in_count() + out_count(), dtype)};
+  // What every rung assumes: pixels load in pairs, and the windows leave no activation out.
+  bool is_regular() const {
+    const auto is_covered = [&](int side) {
+      return (side - window_side(pool)) % stem_cell_side == 0;
+    };
+    return width % 2 == 0 && is_covered(conv_height()) && is_covered(conv_width());
   }
+
+  Cost cost(DType dtype, double flops_per_activation, bool with_winners) const {
+    return {flops_per_activation * conv_pixels() * channels,
+            bytes_of(in_count() + out_count(), dtype) +
+                (with_winners ? bytes_of(out_count(), DType::bytes) : 0)};
+  }
+
+ private:
+  PARAPH_HD int convolved(int side) const { return (side - stem_side) / conv_stride(pool) + 1; }
 };
+
+template <class Kernel>
+Variant<Kernel> only_averaging(Variant<Kernel> variant) {
+  variant.supports = [others = variant.supports](const Kernel& op, const DeviceInfo& device) {
+    return op.shape.pool == StemPool::average && others(op, device);
+  };
+  return variant;
+}
 
 // What both directions make the activations from.
 struct StemConv {
@@ -50,8 +82,10 @@ struct StemConv {
 
   template <class T>
   PARAPH_HD Wide<T> pixel_under(const StemShape& shape, const Position& at, int tap) const {
-    return as<T>(x)[index_of({at.image, at.y + tap / stem_side, at.x + tap % stem_side, 0},
-                             shape.height, shape.width, 1)];
+    const int stride = conv_stride(shape.pool);
+    const Position in{at.image, at.y * stride + tap / stem_side, at.x * stride + tap % stem_side,
+                      0};
+    return as<T>(x)[index_of(in, shape.height, shape.width, 1)];
   }
 
   template <class T>
@@ -64,6 +98,8 @@ struct StemConv {
   }
 };
 
+// Every variant gives the same winners only if the sums are exact: of two activations within a
+// millionth of each other, either may win.
 struct StemForward {
   static constexpr std::string_view name = "stem_forward";
   DType dtype;
@@ -71,6 +107,9 @@ struct StemForward {
   StemConv conv;
   void* y;
   BatchMoments moments;  // optional: of the activations
+  // Of a max pool, as in MaxPoolForward.
+  const void* gamma = nullptr;
+  uint8_t* winners = nullptr;
 
   // The sums for the statistics are taken around a channel's first activation.
   template <class T>
@@ -78,11 +117,11 @@ struct StemForward {
     return conv.activation<T>(shape, {0, 0, 0, channel});
   }
 
-  Cost cost() const { return shape.cost(dtype, 2 * stem_taps + 5); }
+  Cost cost() const { return shape.cost(dtype, 2 * stem_taps + 5, winners != nullptr); }
 };
 
-// The gradient of one channel's convolution from that of its cell, through pool, norm and ReLU.
-// `activation` need not have been rectified.
+// The gradient of one channel's convolution through pool, norm and ReLU. `dy` is the sum over the
+// windows that average it or that it won. `activation` need not have been rectified.
 template <class Real>
 struct StemGradient {
   Real scale;
@@ -104,24 +143,29 @@ struct StemBackward {
   StemConv conv;
   const void* dy;
   NormGradient norm;
-  void* dweight;  // wide
-  void* dbias;    // wide
+  void* dweight;                     // wide
+  void* dbias;                       // wide
+  const uint8_t* winners = nullptr;  // needed by a max pool
 
   template <class Real>
   PARAPH_HD StemGradient<Real> of_channel(int channel) const {
     const auto through_norm = norm.of_channel<Real>(channel, shape.conv_pixels());
-    return {through_norm.scale / stem_cell_pixels, through_norm.slope, through_norm(0, 0)};
+    const int sharers = shape.pool == StemPool::average ? stem_cell_pixels : 1;
+    return {through_norm.scale / sharers, through_norm.slope, through_norm(0, 0)};
+  }
+
+  template <class Real>
+  PARAPH_HD void store(int channel, int sum, double total) const {
+    (sum < stem_taps ? as<Real>(dweight)[channel * stem_taps + sum] : as<Real>(dbias)[channel]) =
+        Real(total);
   }
 
   template <class Real>
   PARAPH_HD void store(int channel, const double (&totals)[sums]) const {
-    for (int tap = 0; tap < stem_taps; ++tap) {
-      as<Real>(dweight)[channel * stem_taps + tap] = Real(totals[tap]);
-    }
-    as<Real>(dbias)[channel] = Real(totals[stem_taps]);
+    for (int sum = 0; sum < sums; ++sum) store<Real>(channel, sum, totals[sum]);
   }
 
-  Cost cost() const { return shape.cost(dtype, 4 * stem_taps + 7); }
+  Cost cost() const { return shape.cost(dtype, 4 * stem_taps + 7, winners != nullptr); }
 };
 
 }  // namespace paraph

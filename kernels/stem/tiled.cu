@@ -1,8 +1,9 @@
-// The stem on a ColumnGrid. A thread keeps the filters of four channels in registers, with their
-// sums, and takes one cell at a time: sixteen pixels in, sixteen activations made. Hardly any
-// memory moves, so the count of instructions bounds both directions.
+// The averaging stem on a ColumnGrid, for f32 and for cards without bf16 tensor cores. A thread
+// keeps the filters of four channels in registers, with their sums, and takes one cell at a time:
+// sixteen pixels in, sixteen activations made. Hardly any memory moves, so the count of
+// instructions bounds both directions.
 #include "kernels/max_pool/tiled.cuh"
-#include "kernels/stem/stem.h"
+#include "kernels/stem/store_moments.cuh"
 
 namespace paraph {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr int resident_blocks = 2;
 // Whatever the dtype, so the grid is that of f32. With eight, the backward pass's sums would spill.
 constexpr int lanes = pack_size<float>;
+constexpr int stem_patch_side = patch_side(StemPool::average);
 
 // `count` neighbouring values, moved by one access.
 template <class T, int count>
@@ -89,19 +91,6 @@ class Filters {
 __device__ int out_index(const StemShape& shape, const Position& cell) {
   return narrow_index(cell, shape.out_height(), shape.out_width(), shape.channels);
 }
-
-template <class T>
-struct StoreStemMoments {
-  static constexpr int count = 2;
-  StemForward op;
-
-  PARAPH_HD bool wanted() const { return op.moments.mean != nullptr; }
-
-  __device__ void operator()(int channel, const double (&totals)[count]) const {
-    op.moments.store<float>(channel, op.shape.conv_pixels(), op.pivot<T>(channel), totals[0],
-                            totals[1]);
-  }
-};
 
 template <class T>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
@@ -191,8 +180,10 @@ void backward(const StemBackward& op, const Context& context) {
 }
 
 const Registration registration{
-    summing_variant(forward<bf16>, forward<float>, grid_of, StoreStemMoments<float>::count),
-    summing_variant(backward<bf16>, backward<float>, grid_of, StoreStemGradients::count)};
+    only_averaging(
+        summing_variant(forward<bf16>, forward<float>, grid_of, StoreStemMoments<float>::count)),
+    only_averaging(
+        summing_variant(backward<bf16>, backward<float>, grid_of, StoreStemGradients::count))};
 
 }  // namespace
 }  // namespace paraph

@@ -46,6 +46,15 @@ void mma_m16n8k16(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t
 
 inline float inverse_root(float value) { return 1 / std::sqrt(value); }
 
+inline uint32_t add_where_equal(uint32_t sum, uint32_t value, uint32_t left, uint32_t right) {
+  const auto half = [&](int shift) {
+    const auto of = [shift](uint32_t word) { return __uint_as_float(word >> shift << 16); };
+    return uint32_t{bf16(of(sum) + (of(left) == of(right) ? 1.0F : 0.0F) * of(value)).bits}
+           << shift;
+  };
+  return half(0) | half(16);
+}
+
 inline uint32_t pack_bf16x2(float low, float high) {
   return bf16(low).bits | (uint32_t{bf16(high).bits} << 16);
 }
