@@ -36,6 +36,12 @@ Tensor max_pool_blocks(Layers& layers, Tensor x) {
   return layers.dropout("dropout3", layers.max_pool("pool3", x, {2, 2, 2, 2}), 0.3);
 }
 
+Tensor strided_block(Layers& layers, Tensor x) {
+  x = relu(layers.conv("conv", x, 32, square_window(3, /*stride=*/2)));
+  return layers.dropout("dropout",
+                        layers.max_pool("pool", layers.batch_norm("norm", x), {3, 3, 2, 2}), 0.3);
+}
+
 Tensor random_tensor(Device& device, const Shape& shape) {
   Tensor tensor = Tensor::leaf(device, shape, DType::f32);
   Random random(1);
@@ -88,6 +94,16 @@ TEST(FusedBlockPlan, HalvesTrafficAndMemoryWithAveragePools) {
   const Plan unfused(passes_of(average_pool_blocks, cpu_device(), 256, false));
   EXPECT_LE(traffic_of(fused), traffic_of(unfused) / 2);
   EXPECT_LE(fused.arena_bytes(), unfused.arena_bytes() / 2);
+}
+
+TEST(FusedBlockPlan, RecomputesAFirstLayerWhoseWindowsCoverIt) {
+  using testing::HasSubstr;
+  const auto listing = [](int side) {
+    return Plan(passes_of(strided_block, cpu_device(), side, true)).listing();
+  };
+  EXPECT_THAT(listing(24), testing::AllOf(HasSubstr("stem_forward"), HasSubstr("stem_backward"),
+                                          testing::Not(HasSubstr("conv_"))));
+  for (const int side : {22, 23}) EXPECT_THAT(listing(side), testing::Not(HasSubstr("stem")));
 }
 
 TEST(FusedBlockPlan, WritesOverAnActivationOnlyIfNothingElseNeedsIt) {
