@@ -80,7 +80,7 @@ void forward(const AveragePoolForward& pool, const Context& context) {
 template <class T>
 void backward(const AveragePoolBackward& pool, const Context& context) {
   const PoolShape shape = pool.shape;
-  const Output<T> dx(pool.dx, shape.in_count(), shape.channels);
+  const auto dx = Output<T>(pool.dx, shape.in_count(), shape.channels).maybe_over(pool.x);
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
   const PerChannel<T, ChannelGradient<float>> norm_gradients(tables, [&](int channel) {
     return pool.norm.mean ? pool.norm.of_channel<float>(channel, shape.in_pixels())

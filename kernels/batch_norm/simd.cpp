@@ -50,7 +50,7 @@ void backward_weights(const BatchNormBackwardWeights& op, const Context& context
       tables, [&](int channel) { return Shift{-as<float>(op.mean)[channel]}; });
   const ChannelSums<T> sums(tables);
   const ChannelSums<T> centred_sums(tables);
-  const Output<T> kept_dy(op.kept_dy, op.shape.count());
+  const auto kept_dy = Output<T>(op.kept_dy, op.shape.count()).maybe_over(dy);
   const auto add_terms = [=, kept = KeptValues(op.dropout)](Place place, const auto& sum,
                                                             const auto& centred_sum) mutable {
     const Pack<T> gradient = kept.apply(place.at, load_pack(dy + place.at, place.count));

@@ -36,6 +36,7 @@ void add_dense_cases(const std::string& label, DenseShape given) {
 const CaseRegistration registration([] {
   add_dense_cases("twin-cnn dense1", {0, 9 * 13 * 256, 1024});
   add_dense_cases("twin-cnn dense2", {0, 1024, 128});
+  add_dense_cases("as long as tssn's", {3, 62 * 62 * 64, 8});
   for (const DenseShape shape : std::initializer_list<DenseShape>{
            {1, 1, 1}, {1, 47, 36}, {7, 176, 35}, {33, 129, 65}, {70, 1304, 24}, {130, 64, 200}}) {
     add_dense_cases(fmt::format("{}x{} to {}", shape.rows, shape.inputs, shape.outputs), shape);

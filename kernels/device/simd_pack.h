@@ -152,6 +152,14 @@ class Output {
       : values_(as<T>(values)),
         streams_(count * sizeof(T) > cache_bytes && grain % pack_size<T> == 0) {}
 
+  // Where it writes over `input`, each line has just been read, and going around it would cost
+  // more.
+  Output maybe_over(const void* input) const {
+    Output output = *this;
+    output.streams_ = streams_ && input != values_;
+    return output;
+  }
+
   HWY_INLINE void store(int64_t at, const Pack<T>& pack, int count) const {
     const Bits<T> bits = narrow_(pack);
     if (streams_ && count >= pack_size<T>) {

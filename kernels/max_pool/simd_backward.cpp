@@ -23,7 +23,7 @@ HWY_INLINE Pack<T> won_by(int tap, const uint8_t* winners, const T* dy, int coun
 template <class T, bool whole_packs, class Window>
 void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& context) {
   const PoolShape shape = pool.shape;
-  const Output<T> dx(pool.dx, shape.in_count(), shape.channels);
+  const auto dx = Output<T>(pool.dx, shape.in_count(), shape.channels).maybe_over(pool.x);
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
   const PerChannel<T, ChannelGradient<float>> norm_gradients(tables, [&](int channel) {
     return pool.norm.mean ? pool.norm.of_channel<float>(channel, shape.in_pixels())
