@@ -33,7 +33,9 @@ TEST_P(Profiler, LaunchByLaunchIsTheSameStep) {
 
 // So the counts, which are made with no GPU, hold for one.
 TEST_P(Profiler, CountsWhatThisDeviceWouldLaunch) {
-  DryDevice dry(device().info());
+  const DeviceInfo& info = device().info();
+  if (info.is_cuda && info.compute_capability < 80) GTEST_SKIP() << "needs sm_80";
+  DryDevice dry(info);
   for (const Network& network : networks()) {
     const WorkloadRequest request{network, network.profile_images};
     const StepCounts counts = count_step(request, DType::bf16, true);
@@ -60,6 +62,21 @@ TEST(Counts, OnlyActivationsGrowWithTheBatch) {
   const StepCounts twice = count_step({network_named("twin-cnn"), 64}, DType::bf16, true);
   EXPECT_DOUBLE_EQ(twice.activation_bytes, 2 * some.activation_bytes);
   EXPECT_DOUBLE_EQ(twice.weight_bytes, some.weight_bytes);
+}
+
+double fused_share(const char* name, auto StepCounts::*count) {
+  const WorkloadRequest request{network_named(name), network_named(name).profile_images};
+  return static_cast<double>(count_step(request, DType::bf16, true).*count) /
+         static_cast<double>(count_step(request, DType::bf16, false).*count);
+}
+
+TEST(Counts, FusionAtLeastHalvesActivationTraffic) {
+  EXPECT_LE(fused_share("twin-cnn", &StepCounts::activation_bytes), 0.5);
+  EXPECT_LE(fused_share("tssn", &StepCounts::activation_bytes), 0.5);
+}
+
+TEST(Counts, FusionAtLeastHalvesTheArenaOfTssn) {
+  EXPECT_LE(fused_share("tssn", &StepCounts::arena_bytes), 0.5);
 }
 
 TEST(Roofline, TheTighterLimitDecides) {
