@@ -34,7 +34,8 @@ TEST_P(Profiler, LaunchByLaunchIsTheSameStep) {
 // So the counts, which are made with no GPU, hold for one.
 TEST_P(Profiler, CountsWhatThisDeviceWouldLaunch) {
   const DeviceInfo& info = device().info();
-  if (info.is_cuda && info.compute_capability < 80) GTEST_SKIP() << "needs sm_80";
+  if (info.is_cuda && info.compute_capability < 80)
+    GTEST_SKIP() << "needs a CUDA device with sm_80";
   DryDevice dry(info);
   for (const Network& network : networks()) {
     const WorkloadRequest request{network, network.profile_images};
