@@ -7,6 +7,7 @@ pairs, in proportion to their weights, or against the one that mining chooses.
 from collections.abc import Iterator
 from itertools import groupby
 
+import torch
 from torch import Tensor
 
 from losses import contrastive, distances, inverse_supervision, triplet
@@ -39,7 +40,7 @@ def embedding_loss(embeddings: Tensor, pairs: Tensor, settings: dict[str, str]) 
     margins = float(settings["genuine_margin"]), float(settings["forged_margin"])
     of_pairs = contrastive(distance, forged > 0, *margins)
     if (settings["loss"], settings["mining"]) == ("contrastive", "all"):
-        return (weights * of_pairs).sum()
+        return torch.sum(weights * of_pairs)
 
     compared = distance.square() if settings["squared"] == "true" else distance
     loss = distance.new_zeros([])
@@ -53,4 +54,4 @@ def embedding_loss(embeddings: Tensor, pairs: Tensor, settings: dict[str, str]) 
 
 def head_loss(logits: list[Tensor], logit_weights: list[float], pairs: Tensor) -> Tensor:
     _, _, forged, weights = pairs.T
-    return (weights * inverse_supervision(logits, logit_weights, forged > 0)).sum()
+    return torch.sum(weights * inverse_supervision(logits, logit_weights, forged > 0))

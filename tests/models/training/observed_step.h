@@ -159,7 +159,8 @@ class ObservedStep {
     for (int image = 0; image < corpus_images; ++image) {
       for (int at = 0; at < network.height * network.width; ++at) {
         if (network.height == 1) {
-          corpus.features.push_back(static_cast<float>(random.normal()));
+          // Wide enough to bend osvnet's sigmoid, or its batch norm would cancel a bias's gradient.
+          corpus.features.push_back(static_cast<float>(4 * random.normal()));
         } else {
           corpus.pixels.push_back(random.below(256 - 16 * image));
         }
