@@ -34,8 +34,7 @@ Action action_of(CLI::App& app) {
 CLI::Option* add_count(CLI::App& app, const std::string& name, int64_t& value,
                        const std::string& help, int64_t least, int64_t most = 1'000'000'000);
 
-// An option that names a file to write. Demanding its extension keeps a slip, such as a glob after
-// the flag, from overwriting a signature or a model.
+// An option that names a file to write. It is checked at once, not after the work.
 CLI::Option* add_output_file(CLI::App& app, const std::string& name, std::string& path,
                              const std::string& extension, const std::string& help);
 

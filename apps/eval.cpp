@@ -83,6 +83,7 @@ class Eval {
     const Evaluation evaluation = evaluate({run_, {data_.begin(), data_.end()}, protocol, change_},
                                            backend_.backend(), progress_display());
     for (const std::string& note : evaluation.corpus.notes) print_note(note);
+    std::ranges::for_each(evaluation.caveats, print_note);
     if (!scores_.empty()) write_scores_csv(scores_, evaluation.corpus, evaluation.trial);
     if (!roc_.empty()) write_roc_csv(roc_, evaluation.trial, against_);
     as_json_ ? print_json(json_of(evaluation, protocol, against_))

@@ -40,6 +40,9 @@ Exit run(int argc, char** argv) {
     app.exit(help);
     return Exit::done;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      throw InputError(fmt::format("no command '{}'; --help lists them", argv[1]));
+    }
     throw InputError(error.what());
   }
   if (app.get_subcommands().empty()) throw InputError("name a command; --help lists them");

@@ -61,8 +61,10 @@ class Train {
       print_note(fmt::format("training {} {}", asked.network->name, backend_.describe(backend)));
     };
     const TrainResult result = train_run(asked, backend, observer);
-    if (!result.is_finished) {
-      print_error("interrupted and saved; the same command with --resume goes on");
+    if (result.end != TrainResult::End::finished) {
+      print_error(result.end == TrainResult::End::saved
+                      ? "interrupted and saved; add --resume to go on"
+                      : "interrupted before the first validation; the older run is untouched");
       return Exit::failed;
     }
     print_result(result.history);

@@ -29,9 +29,11 @@ class Verify {
 
   Exit run() const {
     const Backend backend = backend_.backend(references_.size() + queries_.size());
+    const Model model = load_model(run_);
     const Verification verification =
-        verify(load_model(run_), {references_.begin(), references_.end()},
-               {queries_.begin(), queries_.end()}, backend, progress_display());
+        verify(model, {references_.begin(), references_.end()}, {queries_.begin(), queries_.end()},
+               backend, progress_display());
+    std::ranges::for_each(model.caveats(), print_note);
     for (const std::string& error : verification.errors) print_error(error);
     as_json_ ? print_json(json_of(verification)) : print_verdicts(verification);
     if (!verification.errors.empty()) return Exit::bad_input;

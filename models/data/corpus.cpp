@@ -8,6 +8,7 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "kernels/errors.h"
 #include "models/data/files.h"
@@ -90,6 +91,30 @@ void read_samples(Corpus& corpus, const Progress& progress) {
   if (failure) std::rethrow_exception(failure);
 }
 
+// Writers of two corpora with a genuine signature in common are one person, who must not be split
+// into a training and a test writer. Their samples all go to the first.
+void merge_shared_writers(Corpus& corpus) {
+  std::vector<int> merged_into(corpus.writers.size());
+  std::iota(merged_into.begin(), merged_into.end(), 0);
+  const auto person = [&](int writer) {
+    while (merged_into[writer] != writer) writer = merged_into[writer];
+    return writer;
+  };
+  std::map<uint64_t, int> owner_of;
+  std::vector<std::string> merged;
+  for (const Sample& sample : corpus.samples) {
+    if (sample.forged) continue;
+    const int owner = owner_of.try_emplace(sample.hash, sample.writer).first->second;
+    if (corpus.writers[owner].corpus == corpus.writers[sample.writer].corpus) continue;
+    const auto [first, second] = std::minmax({person(owner), person(sample.writer)});
+    if (first == second) continue;
+    merged_into[second] = first;
+    merged.push_back(corpus.writers[second].name + " = " + corpus.writers[first].name);
+  }
+  for (Sample& sample : corpus.samples) sample.writer = person(sample.writer);
+  add_note(corpus, "merged writers of two corpora who share a genuine signature", merged);
+}
+
 // Two copies of a scan that cannot both be right. One writer's signature among the forgeries of
 // another can: it is a random forgery.
 bool contradict(const Corpus& corpus, const Sample& a, const Sample& b) {
@@ -142,6 +167,8 @@ void keep_samples(Corpus& corpus, std::vector<bool> kept) {
   std::vector<Sample> samples;
   std::vector<Writer> writers;
   std::vector<bool> has_genuine(corpus.writers.size());
+  std::vector<bool> has_samples(corpus.writers.size());
+  for (const Sample& sample : corpus.samples) has_samples[sample.writer] = true;
   for (size_t index = 0; index < kept.size(); ++index) {
     if (kept[index] && !corpus.samples[index].forged)
       has_genuine[corpus.samples[index].writer] = true;
@@ -152,7 +179,7 @@ void keep_samples(Corpus& corpus, std::vector<bool> kept) {
     new_writer.push_back(static_cast<int>(writers.size()));
     if (has_genuine[index]) {
       writers.push_back(std::move(corpus.writers[index]));
-    } else {
+    } else if (has_samples[index]) {
       dropped.push_back(corpus.writers[index].name);
     }
   }
@@ -189,6 +216,7 @@ Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessin
   corpus.height = takes_scans(preprocessing) ? height : 1;
   if (corpus.preprocessing == Preprocessing::pen_features) check_pen_feature_count(width);
   read_samples(corpus, progress);
+  merge_shared_writers(corpus);
   keep_samples(corpus, choose_among_copies(corpus));
   if (corpus.writers.empty()) {
     throw InputError(

@@ -17,10 +17,6 @@ namespace {
   throw InputError(fmt::format("split {}: {}", text, cause));
 }
 
-std::string text_of(Shares shares) {
-  return fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test);
-}
-
 void check(Shares shares) {
   if (shares.train < 1 || shares.validation < 1 || shares.test < 0) {
     refuse(text_of(shares),
@@ -32,8 +28,7 @@ void check(Shares shares) {
 
 void check(Fold fold) {
   if (fold.count < 2 || fold.index < 1 || fold.index > fold.count) {
-    throw InputError(fmt::format("fold {}/{}: give I/K with at least 2 folds and I from 1 to K",
-                                 fold.index, fold.count));
+    throw InputError(text_of(fold) + ": give I/K with at least 2 folds and I from 1 to K");
   }
 }
 
@@ -88,6 +83,12 @@ Split split_each_corpus(const Corpus& corpus, std::string_view purpose, int need
 }
 
 }  // namespace
+
+std::string text_of(Shares shares) {
+  return fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test);
+}
+
+std::string text_of(Fold fold) { return fmt::format("fold {}/{}", fold.index, fold.count); }
 
 Shares parse_shares(std::string_view text) {
   Shares shares;

@@ -17,6 +17,7 @@ struct Shares {
 
 // From "80/10/10".
 Shares parse_shares(std::string_view text);
+std::string text_of(Shares shares);
 
 // Indices of writers, ascending.
 struct Split {
@@ -36,6 +37,7 @@ struct Fold {
 
 // From "2/5".
 Fold parse_fold(std::string_view text);
+std::string text_of(Fold fold);
 
 // Within each corpus the fold's writers are the test set, so that for one seed every writer is
 // tested in exactly one fold. About an eighth of the others validate, and at least 2 where

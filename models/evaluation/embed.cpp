@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/atomic_file.h"
 #include "kernels/errors.h"
 #include "models/evaluation/encoder.h"
 #include "models/evaluation/loose_samples.h"
+#include "models/evaluation/result_file.h"
 
 namespace paraph {
 
@@ -39,7 +39,7 @@ void write_npy(const std::filesystem::path& path, const HostTensor& matrix) {
   const std::string dict =
       fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {})}}",
                   matrix.shape.at(0), matrix.shape.at(1));
-  write_atomically(path, {magic_and_length, fmt::format("{:<117}\n", dict), matrix.raw_bytes()});
+  write_result(path, magic_and_length, {fmt::format("{:<117}\n", dict), matrix.raw_bytes()});
 }
 
 }  // namespace paraph

@@ -56,17 +56,17 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
   Evaluation result{.corpus = load_corpus(record.data, verifier.preprocessing, verifier.height(),
                                           verifier.width, progress),
                     .writers = {model.writers.train, model.writers.validation},
-                    .threshold = model.threshold_for(protocol.references)};
+                    .threshold = model.threshold_for(protocol.references),
+                    .caveats = model.caveats()};
   const Corpus& corpus = result.corpus;
   if (corpus.preprocessing != verifier.preprocessing) {
     throw InputError(fmt::format("{}: a table of features, but the run was trained on pen traces",
                                  record.data.at(0).string()));
   }
 
-  const std::set<uint64_t> test_samples(record.test_samples.begin(), record.test_samples.end());
   std::vector<int> writers;
   for (int writer = 0; writer < std::ssize(corpus.writers); ++writer) {
-    if (data.empty() && !has_any(corpus, writer, test_samples)) continue;
+    if (data.empty() && !has_any(corpus, writer, record.test_samples)) continue;
     if (has_any(corpus, writer, model.seen)) {
       ++result.writers_seen;
       continue;
@@ -75,7 +75,10 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
     result.writers.test.push_back(corpus.writers[writer].name);
   }
   const std::string where = record.data.at(0).string();
-  if (data.empty() && writers.size() != test_samples.size()) {
+  const std::vector<int> samples = samples_of(corpus, writers);
+  std::set<uint64_t> hashes;
+  for (const int sample : samples) hashes.insert(corpus.samples[sample].hash);
+  if (data.empty() && hashes != record.test_samples) {
     throw InputError(fmt::format(
         "{}: the run's test writers have changed there; name the data to score all unseen writers",
         where));
@@ -90,8 +93,8 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
   }
 
   Parameters parameters = model.parameters_on(backend);
-  Scorer scorer(verifier, parameters, backend.plan, Samples::of(corpus),
-                samples_of(corpus, writers), request.query_change);
+  Scorer scorer(verifier, parameters, backend.plan, Samples::of(corpus), samples,
+                request.query_change);
   scorer.encode(progress);
   scorer.fill(result.trial, progress);
 

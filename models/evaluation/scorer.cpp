@@ -1,6 +1,7 @@
 #include "models/evaluation/scorer.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/errors.h"
 
@@ -55,6 +56,22 @@ Scorer::Scorer(const Verifier& verifier, Parameters& parameters, const PlanOptio
 void Scorer::encode(const Progress& progress) {
   encodings_ = encoder_.encode(progress);
   head_scores_.clear();
+}
+
+float Scorer::spread() const {
+  float difference = 0;
+  float largest = std::numeric_limits<float>::min();
+  for (const Encoding& encoding : encodings_) {
+    const std::span<const float> first = encoding.row(0);
+    for (int sample = 0; sample < encoding.shape[0]; ++sample) {
+      const std::span<const float> row = encoding.row(sample);
+      for (size_t index = 0; index < row.size(); ++index) {
+        difference = std::max(difference, std::abs(row[index] - first[index]));
+        largest = std::max(largest, std::abs(row[index]));
+      }
+    }
+  }
+  return difference / largest;
 }
 
 RowPair Scorer::rows_of(int reference, int query) const {

@@ -21,6 +21,8 @@ class Scorer {
   // Call whenever the weights have changed.
   void encode(const Progress& progress = {});
   void fill(Trial& trial, const Progress& progress = {});
+  // How far the encodings stray from the first one, as a share of their largest value.
+  float spread() const;
 
  private:
   RowPair rows_of(int reference, int query) const;

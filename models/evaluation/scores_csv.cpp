@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "engine/atomic_file.h"
 #include "models/evaluation/metrics.h"
+#include "models/evaluation/result_file.h"
 
 namespace paraph {
 namespace {
@@ -29,22 +29,26 @@ void write_scores_csv(const std::filesystem::path& path, const Corpus& corpus, c
       joined.append(joined.empty() ? "" : "|").append(corpus.samples[sample].path);
     reference_cells.push_back(text_cell(joined));
   }
-  std::string text = "writer,reference,query,label,distance\n";
+  std::string text;
   for (const Decision& decision : trial.decisions) {
     text += fmt::format("{},{},{},{},{}\n", text_cell(corpus.writers[decision.writer].name),
                         reference_cells[decision.reference_set],
                         text_cell(corpus.samples[decision.query].path), label_name(decision.label),
                         decision.distance);
   }
-  write_atomically(path, {text});
+  write_result(path, "writer,reference,query,label,distance\n", {text});
 }
 
 void write_roc_csv(const std::filesystem::path& path, const Trial& trial, Label forgeries) {
-  std::string text = "threshold,far,frr\n";
+  std::string text;
   for (const RocPoint& point : roc_curve(trial.decisions, forgeries)) {
     text += fmt::format("{},{},{}\n", point.threshold, point.far, 1 - point.true_accept_rate);
   }
-  write_atomically(path, {text});
+  if (text.empty()) {
+    throw InputError(fmt::format("{}: no curve, since these writers offer no {} forgeries",
+                                 path.string(), label_name(forgeries)));
+  }
+  write_result(path, "threshold,far,frr\n", {text});
 }
 
 }  // namespace paraph

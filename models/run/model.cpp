@@ -51,13 +51,25 @@ Model model_from(Safetensors content) {
       .weights = std::move(content.tensors),
       .thresholds = json::parse(field("thresholds")),
       .writers = json::parse(field("writers")),
-      .seen = json::parse(field("seen"))};
+      .seen = json::parse(field("seen")),
+      .is_finished = json::parse(field("finished")),
+      .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
   if (model.thresholds.empty()) throw InputError("it holds no threshold");
   expect_consistent(model.verifier);
   return model;
 }
 
 }  // namespace
+
+std::vector<std::string> Model::caveats() const {
+  std::vector<std::string> lines;
+  if (!is_finished) lines.emplace_back("this model's training did not finish");
+  if (!calibrated_on_forgeries) lines.emplace_back(no_forgeries_caveat);
+  if (verifier.head == Head::classifier) {
+    lines.emplace_back("this model is a lone classifier: it ignores the references");
+  }
+  return lines;
+}
 
 float Model::threshold_for(int references) const {
   const auto remoteness = [&](const auto& entry) {
@@ -87,11 +99,17 @@ void save_model(const std::filesystem::path& file, const Model& model) {
                       {"standardization", json_text(verifier.standardization)},
                       {"thresholds", json_text(model.thresholds)},
                       {"writers", json_text(model.writers)},
+                      {"finished", json_text(model.is_finished)},
+                      {"calibrated_on_forgeries", json_text(model.calibrated_on_forgeries)},
                       {"seen", json_text(model.seen)}}});
 }
 
 Model load_model(const std::filesystem::path& run) {
   const std::filesystem::path file = is_directory(run) ? RunFiles(run).model : run;
+  if (!exists(file) && exists(RunFiles(run).checkpoint)) {
+    throw InputError(fmt::format(
+        "{}: stopped before its first validation; train it on with --resume", run.string()));
+  }
   Safetensors content = read_safetensors(file);
   try {
     return model_from(std::move(content));

@@ -15,6 +15,10 @@ namespace paraph {
 
 constexpr int model_format = 1;
 
+constexpr std::string_view no_forgeries_caveat =
+    "the validation writers had no forgeries: the threshold keeps out other writers' own "
+    "signatures, not imitations";
+
 struct WriterNames {
   std::vector<std::string> train;
   std::vector<std::string> validation;
@@ -27,6 +31,11 @@ struct Model {
   std::map<int, float> thresholds;  // by number of references
   WriterNames writers;
   std::set<uint64_t> seen;  // the content hashes of all that it trained or validated on
+  bool is_finished = true;
+  bool calibrated_on_forgeries = true;
+
+  // What whoever relies on its verdicts should know, a line each.
+  std::vector<std::string> caveats() const;
 
   // The one calibrated for the nearest number of references; of two, that for more.
   float threshold_for(int references) const;

@@ -12,6 +12,25 @@
 #include "kernels/errors.h"
 #include "models/run/json_text.h"
 
+// A path that is not UTF-8 is stored as a list of bytes.
+template <>
+struct nlohmann::adl_serializer<std::filesystem::path> {
+  static void to_json(json& value, const std::filesystem::path& path) {
+    const std::string& text = path.native();
+    value = json::parse(paraph::json_text(text));
+    if (value != text) value = std::vector<uint8_t>(text.begin(), text.end());
+  }
+
+  static void from_json(const json& value, std::filesystem::path& path) {
+    if (value.is_string()) {
+      path = value.get<std::string>();
+    } else {
+      const std::vector<uint8_t> bytes = value;
+      path = std::string(bytes.begin(), bytes.end());
+    }
+  }
+};
+
 namespace paraph {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, ran_on, finished, test_samples)

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,9 @@ struct RunFiles {
   std::filesystem::path metrics;
   std::filesystem::path record;
 
-  bool holds_a_run() const { return exists(model) || exists(checkpoint); }
+  bool holds_a_run() const {
+    return exists(model) || exists(checkpoint) || exists(metrics) || exists(record);
+  }
 };
 
 // run.json: what a run was given. It stays out of the model file, which people pass on.
@@ -30,7 +33,7 @@ struct RunRecord {
   std::map<std::string, std::string> settings;
   std::map<std::string, std::string> ran_on;  // may change when a run is resumed
   bool finished = false;
-  std::vector<uint64_t> test_samples;  // one content hash from each test writer
+  std::set<uint64_t> test_samples;  // content hashes
 };
 
 void save_record(const RunFiles& files, const RunRecord& record);

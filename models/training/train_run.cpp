@@ -47,12 +47,6 @@ Split split_for(const TrainRequest& request, const Corpus& corpus) {
   return with_training_writers(split, request.training_writers, request.split_seed);
 }
 
-std::string text_of(const Shares& shares) {
-  return fmt::format("{}/{}/{}", shares.train, shares.validation, shares.test);
-}
-
-std::string text_of(const Fold& fold) { return fmt::format("fold {}/{}", fold.index, fold.count); }
-
 RunRecord record_of(const TrainRequest& request, const Backend& backend, const Corpus& corpus,
                     const Split& split) {
   RunRecord record{.settings = settings_of(request.recipe),
@@ -70,9 +64,9 @@ RunRecord record_of(const TrainRequest& request, const Backend& backend, const C
        {"train-writers", std::to_string(split.train.size())},
        {"seed", std::to_string(request.seed)},
        {"data", fingerprint(corpus)}});
-  for (const auto& root : request.data) record.data.push_back(absolute(root).lexically_normal());
-  for (const int writer : split.test) {
-    record.test_samples.push_back(corpus.samples[corpus.writers[writer].genuine[0]].hash);
+  for (const auto& root : request.data) record.data.push_back(absolute(root));
+  for (const int sample : samples_of(corpus, split.test)) {
+    record.test_samples.insert(corpus.samples[sample].hash);
   }
   return record;
 }
@@ -105,11 +99,14 @@ class RunWriter {
   RunWriter(RunFiles files, RunRecord record, bool continues)
       : files_(std::move(files)), record_(std::move(record)), has_older_run_(!continues) {}
 
-  void save_for_resuming(Trainer& trainer) {
+  // Returns false, and leaves an older model alone, while there is none to put in its place.
+  bool save_for_resuming(Trainer& trainer) {
+    if (has_older_run_ && trainer.history().empty() && exists(files_.model)) return false;
     const Safetensors checkpoint = trainer.checkpoint();
     claim_folder();
     write_safetensors(files_.checkpoint, checkpoint);
     save_results(trainer);
+    return true;
   }
 
   void save_results(const Trainer& trainer) {
@@ -141,29 +138,27 @@ class RunWriter {
   bool has_older_run_;
 };
 
-// Returns whether the budget was spent.
-bool run_steps(Trainer& trainer, RunWriter& writer, const TrainObserver& observer) {
+TrainResult::End run_steps(Trainer& trainer, RunWriter& writer, const TrainObserver& observer) {
+  using End = TrainResult::End;
   auto saved_at = Clock::now();
   while (true) {
-    std::optional<Validation> validation;
-    try {
-      validation = trainer.advance();
-    } catch (const std::runtime_error&) {
-      writer.save_results(trainer);
-      throw;
-    }
+    const std::optional<Validation> validation = trainer.advance();
     if (validation && observer.validated) observer.validated(*validation);
     if (observer.progress) {
       observer.progress("training", std::llround(trainer.progress() * progress_units),
                         progress_units);
     }
-    if (trainer.is_finished()) return true;
-    const bool stops = observer.should_stop && observer.should_stop();
-    if (stops || Clock::now() - saved_at > time_between_saves) {
+    if (trainer.is_finished()) {
+      writer.finish(trainer);
+      return End::finished;
+    }
+    if (observer.should_stop && observer.should_stop()) {
+      return writer.save_for_resuming(trainer) ? End::saved : End::dropped;
+    }
+    if (Clock::now() - saved_at > time_between_saves) {
       writer.save_for_resuming(trainer);
       saved_at = Clock::now();
     }
-    if (stops) return false;
   }
 }
 
@@ -176,9 +171,11 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   };
   const RunFiles files(request.out);
   const RunLock lock(files.folder);
-  if (files.holds_a_run() && request.if_present == IfPresent::refuse) {
-    throw InputError(
-        fmt::format("{}: holds a run already; add --resume or --overwrite", files.folder.string()));
+  const bool may_replace = request.if_present == IfPresent::overwrite ||
+                           (request.if_present == IfPresent::resume && exists(files.record));
+  if (files.holds_a_run() && !may_replace) {
+    throw InputError(fmt::format("{}: holds a run's files already; add --resume or --overwrite",
+                                 files.folder.string()));
   }
 
   const Corpus corpus = corpus_for(request, observer.progress);
@@ -189,7 +186,7 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
     expect_same_settings(files, before, record);
     if (before.finished) {
       note("the run is finished already");
-      return {true, {}};
+      return {TrainResult::End::finished};
     }
   }
 
@@ -200,18 +197,21 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   note(fmt::format("{} signatures; writers: {} to train, {} to validate, {} to test",
                    corpus.samples.size(), split.train.size(), split.validation.size(),
                    split.test.size()));
-  if (trainer.forgeries() == Label::random) {
-    note(
-        "the validation writers have no forgeries: the threshold only keeps out other writers' own "
-        "signatures, not imitations");
+  if (trainer.forgeries() == Label::random) note(std::string(no_forgeries_caveat));
+  if (request.if_present == IfPresent::resume) {
+    note(resumes ? fmt::format("resuming after step {}", trainer.steps_done())
+                 : "nothing was saved there to resume, so the run starts from step 0");
   }
-  if (resumes) note(fmt::format("resuming after step {}", trainer.steps_done()));
 
   if (observer.started) observer.started();
   RunWriter writer(files, record, resumes);
-  const bool is_finished = run_steps(trainer, writer, observer);
-  if (is_finished) writer.finish(trainer);
-  return {is_finished, trainer.history()};
+  try {
+    const TrainResult::End end = run_steps(trainer, writer, observer);
+    return {end, trainer.history()};
+  } catch (const TrainingFailed&) {
+    writer.save_results(trainer);
+    throw;
+  }
 }
 
 }  // namespace paraph

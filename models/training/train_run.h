@@ -36,7 +36,13 @@ struct TrainObserver {
 };
 
 struct TrainResult {
-  bool is_finished;
+  enum class End {
+    finished,
+    saved,    // stopped, and can be resumed
+    dropped,  // stopped before it had a model, so the one that it was to overwrite stays
+  };
+
+  End end;
   std::vector<Validation> history;
 };
 

@@ -23,8 +23,10 @@ namespace {
 constexpr int steps_between_polls = 16;
 constexpr int calibrated_reference_counts[] = {1, 2, 3, 5, 8, 12};
 
-// Distances that all lie this close together tell nothing apart.
-constexpr float collapsed_spread = 1e-6F;
+// Encodings that differ by under this share of their size are one point.
+constexpr float collapsed_spread = 1e-5F;
+// A head may give all pairs one score at first, when its logits are smaller than their rounding.
+constexpr int steps_for_a_head_to_wake = 200;
 
 Label forgeries_among(const Corpus& corpus, const std::vector<int>& writers) {
   const Trial trial = list_decisions(corpus, writers, {});
@@ -70,6 +72,10 @@ Trainer::Trainer(const Network& network, const Recipe& recipe, const Backend& ba
                  samples_of(corpus, split.validation)),
       best_(backend.device, wide(backend.precision)) {
   best_.copy_from(step_.parameters());
+  const auto has_forgeries = [&](int writer) { return !corpus.writers[writer].forged.empty(); };
+  if (recipe.head == Head::classifier && !std::ranges::all_of(split.train, has_forgeries)) {
+    throw InputError("--head classifier needs forgeries of every training writer");
+  }
 }
 
 double Trainer::progress_at(double steps) const {
@@ -114,19 +120,30 @@ void Trainer::train_one_step() {
   ++state_.step;
 }
 
-void Trainer::fail(std::string_view symptom, std::string_view remedy) const {
-  throw std::runtime_error(
-      fmt::format("training stopped at step {}: {}. The likely cause is too high a learning rate "
-                  "({:.2g}): {}. {}",
-                  state_.step, symptom, recipe_.schedule.rate, remedy,
+void Trainer::fail(std::string_view symptom) const {
+  throw TrainingFailed(
+      fmt::format("training stopped at step {}: {}. The likely cause is too high a --learning-rate "
+                  "({:.2g}){}. {}",
+                  state_.step, symptom, recipe_.schedule.rate,
+                  recipe_.pair_loss.mining == Mining::hard ? " or --mining hard" : "",
                   state_.history.empty() ? "No weights had been validated yet"
                                          : "The weights that validated best are kept"));
+}
+
+void Trainer::expect_no_collapse(const Trial& trial) const {
+  if (state_.step > 0 && validator_.spread() < collapsed_spread) {
+    fail("the embedding has collapsed to one point");
+  }
+  const auto [nearest, furthest] = std::ranges::minmax(trial.decisions, {}, &Decision::distance);
+  if (state_.step >= steps_for_a_head_to_wake && nearest.distance == furthest.distance) {
+    fail("the head has collapsed, and scores all pairs alike");
+  }
 }
 
 void Trainer::poll() {
   const float loss = step_.loss();
   if (step_.optimizer().has_diverged() || !std::isfinite(loss)) {
-    fail("the loss or a gradient is not finite", "lower --learning-rate");
+    fail("the loss or a gradient is not finite");
   }
   state_.loss_sum += loss;
   ++state_.losses;
@@ -140,7 +157,7 @@ Trial Trainer::validation_trial(int references) {
   try {
     validator_.fill(trial);
   } catch (const NotFiniteDistance&) {
-    fail("the network's output is not finite", "lower --learning-rate");
+    fail("the network's output is not finite");
   }
   return trial;
 }
@@ -148,11 +165,7 @@ Trial Trainer::validation_trial(int references) {
 Validation Trainer::validate() {
   validator_.encode();
   const Trial trial = validation_trial(1);
-  const auto [nearest, furthest] = std::ranges::minmax(trial.decisions, {}, &Decision::distance);
-  if (state_.step > 0 && furthest.distance - nearest.distance < collapsed_spread) {
-    fail("the embedding has collapsed, and all pairs score alike",
-         "lower --learning-rate, or use a gentler --mining or a larger --margin");
-  }
+  expect_no_collapse(trial);
   const double eer = separation(trial.decisions, forgeries_).value().eer;
   if (eer <= state_.best_eer) {
     std::map<int, float> thresholds;
@@ -183,6 +196,8 @@ Model Trainer::best_model() const {
               state_.thresholds,
               {names_of(corpus_, split_.train), names_of(corpus_, split_.validation),
                names_of(corpus_, split_.test)}};
+  model.is_finished = is_finished();
+  model.calibrated_on_forgeries = forgeries_ == Label::skilled;
   for (const auto* writers : {&split_.train, &split_.validation}) {
     for (const int sample : samples_of(corpus_, *writers)) {
       model.seen.insert(corpus_.samples[sample].hash);

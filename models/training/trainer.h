@@ -20,6 +20,12 @@ struct Validation {
   double eer;   // on the validation writers: one reference
 };
 
+// Training diverged or collapsed. The trainer's best model is still good.
+class TrainingFailed : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The one trainer. It never looks at the test writers.
 class Trainer {
  public:
@@ -66,7 +72,8 @@ class Trainer {
   void poll();
   Validation validate();
   Trial validation_trial(int references);
-  [[noreturn]] void fail(std::string_view symptom, std::string_view remedy) const;
+  void expect_no_collapse(const Trial& trial) const;
+  [[noreturn]] void fail(std::string_view symptom) const;
 
   const Recipe& recipe_;
   Verifier verifier_;

@@ -75,6 +75,7 @@ TEST_F(ScanCommands, EveryNetworkTakesBothRecipes) {
 
 TEST_F(ScanCommands, BadInputGetsOneLineAndLeavesNoRun) {
   expect_refused("", "command");
+  expect_refused("trian scans", "no command 'trian'");
   expect_refused("train scans", "--out");
   expect_refused("train nowhere --out run", "nowhere");
   expect_refused("train scans --out run --model resnet", "twin-cnn");

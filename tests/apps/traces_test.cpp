@@ -39,7 +39,7 @@ TEST_F(TraceCommands, EachStudyIsRecordedAndChangesTheModel) {
        std::initializer_list<std::pair<std::string, std::string>>{{"loss", "cross-entropy"},
                                                                   {"head", "classifier"},
                                                                   {"head", "pairwise"},
-                                                                  {"distance", "manhattan"},
+                                                                  {"distance", "euclidean"},
                                                                   {"distance", "minkowski"},
                                                                   {"mining", "hard"},
                                                                   {"mining", "semi-hard"},
@@ -92,9 +92,34 @@ TEST_F(TraceCommands, FlagsWinOverAConfigFileAsEditorsSaveIt) {
   EXPECT_EQ(settings["loss"], "contrastive");
   EXPECT_EQ(settings["margin"], "3");
   EXPECT_THAT(settings["budget"].get<std::string>(), testing::StartsWith("1 steps"));
+  write("hash.toml",
+        "out = \"run #1\"\nsteps = 5\n[train] # mine\nsteps = 1_0\noverwrite = true\n");
+  succeed("train pens --model osvnet --config hash.toml");
+  EXPECT_THAT(settings_of("run #1")["budget"].get<std::string>(), testing::StartsWith("10 steps"));
+  write("table.toml", "[trian]\nseed = 1\n");
+  expect_refused("train pens --out other --config table.toml", "table.toml: [trian]");
   write("typo.toml", "sead = 7\n");
   expect_refused("train pens --out other --config typo.toml", "sead");
   expect_refused("train pens --out other --config missing.toml", "missing.toml");
+}
+
+TEST_F(TraceCommands, ResultsReplaceOnlyEarlierResults) {
+  train("--steps 0");
+  const std::string trace = "pens/001/genuine/01.csv";
+  const std::string before = contents_of(folder / trace);
+  expect_refused("eval run --scores " + trace, "not replaced");
+  EXPECT_EQ(contents_of(folder / trace), before);
+  succeed("eval run --scores scores.csv");
+  succeed("eval run --scores scores.csv");
+  expect_refused("eval run --roc scores.csv", "not replaced");
+  write("theirs/metrics.csv", "precious");
+  expect_refused("train pens --model osvnet --out theirs", "--overwrite");
+}
+
+TEST_F(TraceCommands, ARunFindsDataWhoseNameIsNotUtf8) {
+  rename(folder / "pens", folder / "caf\xe9");
+  succeed("train caf* --model osvnet --out run --steps 0");
+  EXPECT_TRUE(evaluate()["eer"].is_number());
 }
 
 TEST_F(TraceCommands, VerifyAndEmbedSayWhichKindTheyTake) {
@@ -113,6 +138,7 @@ TEST_F(TraceCommands, ACorpusWithNoForgeriesTrainsAndSaysWhatThatMeans) {
   succeed("synth --out honest --kind pen --writers 12 --genuine 6 --forged 0");
   EXPECT_THAT(succeed("train honest --model osvnet --out run --steps 4 --split 50/25/25").err,
               testing::HasSubstr("no forgeries"));
+  EXPECT_THAT(succeed("eval run").err, testing::HasSubstr("no forgeries"));
   EXPECT_TRUE(evaluate()["eer"].is_null());
   EXPECT_TRUE(evaluate()["random"]["eer"].is_number());
 }

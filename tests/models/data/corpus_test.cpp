@@ -191,6 +191,14 @@ TEST_F(Loading, SettlesCopiesThatDisagree) {
                                            HasSubstr("two-writers"))));
 }
 
+TEST_F(Loading, MergesOnePersonInTwoCorpora) {
+  add({"D/a/genuine/1.png", "E/x/genuine/2.png", "E/x/forged/3.png", "E/y/genuine/4.png"});
+  copy("D/a/genuine/1.png", "E/x/genuine/5.png");
+  const Corpus corpus = load({folder});
+  EXPECT_THAT(summary(corpus), ElementsAre("0 D/a: 1 2 / 3", "1 E/y: 4 /"));
+  EXPECT_THAT(corpus.notes, Contains(HasSubstr("E/x = D/a")));
+}
+
 TEST_F(Loading, IsTheSameOnAnyNumberOfThreadsAndReportsProgress) {
   add({"a/genuine/1.png", "a/genuine/2.png", "a/forged/3.png", "b/genuine/4.png"});
   const int threads = omp_get_max_threads();

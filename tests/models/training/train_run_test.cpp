@@ -10,6 +10,7 @@
 namespace paraph {
 namespace {
 
+using End = TrainResult::End;
 using IfPresent = TrainRequest::IfPresent;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -42,13 +43,13 @@ class Runs : public FolderTest, public testing::WithParamInterface<std::string> 
 };
 
 TEST_P(Runs, AResumedRunEndsWithTheSameBytes) {
-  ASSERT_TRUE(train().is_finished);
+  ASSERT_EQ(train().end, End::finished);
   const std::string uninterrupted = model();
   request.out = folder / "interrupted";
   request.if_present = IfPresent::resume;
   // Before the first validation, just at one, and between two.
-  for (const int steps : {2, 2, 5}) EXPECT_FALSE(train(steps).is_finished);
-  EXPECT_TRUE(train().is_finished);
+  for (const int steps : {2, 2, 5}) EXPECT_EQ(train(steps).end, End::saved);
+  EXPECT_EQ(train().end, End::finished);
   EXPECT_TRUE(model() == uninterrupted);
   EXPECT_FALSE(exists(RunFiles(request.out).checkpoint));
 }
@@ -64,6 +65,7 @@ TEST_P(Runs, AnotherRunIsNeitherReplacedNorMixedIn) {
   remove(folder / "pens/003/forged/01.csv");
   EXPECT_THAT(refusal([&] { train(); }), HasSubstr("the data is not the same"));
   request.if_present = IfPresent::overwrite;
+  EXPECT_EQ(train(1).end, End::dropped);
   write("pens/003/forged/01.csv", "");
   EXPECT_THAT(refusal([&] { train(); }), HasSubstr("01.csv"));
   const RunLock other_trainer(request.out);
@@ -101,7 +103,7 @@ TEST_P(Runs, ACollapseStopsTheRunAndKeepsTheLastGoodModel) {
       },
       ThrowsMessage<std::runtime_error>(HasSubstr("collapsed")));
   EXPECT_FALSE(load_record(RunFiles(request.out)).finished);
-  EXPECT_GT(load_model(request.out).threshold_for(1), 0);
+  EXPECT_THAT(load_model(request.out).caveats(), testing::ElementsAre(HasSubstr("did not finish")));
 }
 
 TEST_P(Runs, TestWritersChangeNothingInTheModel) {
@@ -127,6 +129,8 @@ TEST_P(Runs, SeenWritersAreKnownUnderAnyName) {
   EXPECT_EQ(evaluation.writers_seen, 2);
   EXPECT_THAT(evaluation.writers.test, testing::ElementsAre("renamed/3"));
   EXPECT_EQ(evaluate({request.out}, backend()).writers.test, model.writers.test);
+  remove(folder / model.writers.test[0] / "forged/01.csv");
+  EXPECT_THAT(refusal([&] { evaluate({request.out}, backend()); }), HasSubstr("have changed"));
 }
 
 PARAPH_ON_EVERY_DEVICE(Runs);
