@@ -128,11 +128,12 @@ class Window {
     const Position corner = windows.corner(row);
     const uint32_t inside = taps_inside(corner.y, windows.down.extent) |
                             taps_inside(corner.x, windows.across.extent) << longest_window;
-    bits_ = row < windows.rows() ? uint32_t(windows.pixel_of(corner) - start) << 16 | inside : 0;
+    // A row beyond the last is all padding, but keeps its corner, which gives it banks of its own.
+    bits_ = uint32_t(windows.pixel_of(corner) - start) << 16 | (row < windows.rows() ? inside : 0);
   }
 
   // Where in shared memory `tap` reads, given where its channels lie in the patch's first pixel.
-  // Padding is sent to the same banks of the line of zeros, so it causes no conflict.
+  // Padding is sent to the same banks of the line of zeros, so it leaves a run of pixels whole.
   template <int chunk>
   __device__ uint32_t locate(const Tap& tap, int first_pixel) const {
     using Rows = SharedRows<chunk>;

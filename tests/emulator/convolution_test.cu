@@ -59,22 +59,39 @@ TEST(Convolution, MmaReadsSharedMemoryWithoutBankConflicts) {
   }
 }
 
-// With padding that keeps the size, eight windows in a row start on eight pixels in a row.
-TEST(Convolution, WgmmaReadsRunsOfPixelsWithoutBankConflicts) {
+// With padding that keeps the size, eight windows in a row start on eight pixels in a row. Most of
+// these maps end within a matrix, and the last three have the lines of `signet` and `idn`.
+TEST(Convolution, WgmmaHasNoBankConflictsWherePaddingKeepsTheSize) {
   if (cuda_device().info().compute_capability != 90) GTEST_SKIP() << "needs sm_90";
-  for (const auto& [channels, filters] : {std::pair{32, 24}, {32, 64}, {64, 136}}) {
-    add_given_cases("runs", ConvShape{8, 9, 11, channels, filters, square_window(3, 1, 1)});
+  const ConvWindow three = square_window(3, 1, 1);
+  for (const ConvShape& shape : {ConvShape{3, 9, 11, 32, 24, three},
+                                 {7, 9, 11, 32, 64, three},
+                                 {5, 9, 11, 64, 136, three},
+                                 {3, 1, 2, 32, 32, three},
+                                 {5, 1, 47, 16, 16, {1, 3, 1, 1, 0, 1}},
+                                 {1, 5, 26, 96, 72, square_window(5, 1, 2)},
+                                 {1, 8, 12, 256, 72, three},
+                                 {1, 3, 110, 32, 64, three}}) {
+    add_given_cases("same size", shape);
   }
-  for (const KernelCase& kernel_case : conv_cases("runs")) {
-    EXPECT_EQ(conflicts_of(kernel_case, "wgmma"), 0) << kernel_case.kernel;
+  for (const char* label : {"same size", "twin-cnn conv3", "twin-cnn conv4"}) {
+    for (const KernelCase& kernel_case : conv_cases(label)) {
+      EXPECT_EQ(conflicts_of(kernel_case, "wgmma"), 0) << kernel_case.kernel << ' ' << label;
+    }
   }
 }
 
-// Other padding breaks the run at the end of each line, and this layer's lines have 54 pixels.
-TEST(Convolution, WgmmaHasAtMostOneBankConflictALine) {
+// Other padding breaks the run at the end of each line, unless that is also the end of a matrix.
+// conv2 has lines of 56 windows over its input, and of 54 over the gradient of its output.
+TEST(Convolution, WgmmaHasBankConflictsOnlyWhereALineEndsWithinAMatrix) {
   if (cuda_device().info().compute_capability != 90) GTEST_SKIP() << "needs sm_90";
   for (const KernelCase& kernel_case : conv_cases("twin-cnn conv2")) {
-    EXPECT_LE(conflicts_of(kernel_case, "wgmma"), 8.0 / 54) << kernel_case.kernel;
+    const double most = kernel_case.kernel == ConvBackwardData::name ? 6.0 / 54 : 0;
+    EXPECT_LE(conflicts_of(kernel_case, "wgmma"), most) << kernel_case.kernel;
+  }
+  add_given_cases("lines of tssn", ConvShape{2, 14, 127, 32, 64, square_window(3)});
+  for (const KernelCase& kernel_case : conv_cases("lines of tssn")) {
+    EXPECT_LE(conflicts_of(kernel_case, "wgmma"), 7.0 / 125) << kernel_case.kernel;
   }
 }
 
