@@ -69,6 +69,16 @@ class BatchNorm final : public Op {
             call.writes(fields.variance, like.shape(), like.dtype())};
   }
 
+  bool training() const { return training_; }
+
+  // Has `call` normalise what it stores, with the running statistics.
+  static void fold_into(KernelCallBase& call, Normalization& fields, const NormWeights& weights) {
+    call.reads(fields.mean, weights.running_mean);
+    call.reads(fields.variance, weights.running_variance);
+    call.reads(fields.gamma, weights.gamma);
+    call.reads(fields.beta, weights.beta);
+  }
+
   static KernelCall<BatchNormForward> normalize_call(const Tensor& x, const Moments& used,
                                                      const NormWeights& weights) {
     KernelCall call(x.device(), BatchNormForward{x.dtype(), columns_of(x)});

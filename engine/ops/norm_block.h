@@ -12,7 +12,8 @@ namespace paraph {
 // The convolution's output is the block's one large tensor. Forward it is read once, by a pool that
 // also takes its statistics, and only the pooled values are normalised (each pool's kernel header
 // says why that is the same). Backward one pass goes through pool, norm, ReLU and bias together.
-// The dropout rides on the norm's passes over the pooled tensor.
+// The dropout rides on the norm's passes over the pooled tensor. In inference the statistics are
+// known beforehand, so the pool normalises what it stores and the norm has no pass at all.
 //
 // Where a Stem fits, its kernels give the same results. Those that it replaces are still described,
 // but run only if someone asks for the gradient of the image.
@@ -35,6 +36,7 @@ class NormBlock final : public Op {
     KernelCall call = pool_.forward_call(activation);
     if constexpr (takes_maximum) call.reads(call->gamma, weights.gamma);
     Traced pooled = Pool::results_of(call, activation);
+    const bool is_folded = !norm_.training() && !dropout_;
     Moments used;
     if (const auto fitting = stem_of(inputs)) {
       KernelCall stem = fitting->template call<StemForward>();
@@ -44,11 +46,14 @@ class NormBlock final : public Op {
       }
       pooled.output = stem.writes(stem->y, pooled.output.shape(), activation.dtype());
       used = norm_.moments(stem, stem->moments, weights);
+      if (is_folded) BatchNorm::fold_into(stem, stem->norm, weights);
     } else {
       used = norm_.moments(call, call->moments, weights);
+      if (is_folded) BatchNorm::fold_into(call, call->norm, weights);
     }
     Tensors saved{activation, pooled.output, used.mean, used.variance};
     saved.insert(saved.end(), pooled.saved.begin(), pooled.saved.end());
+    if (is_folded) return {pooled.output, saved};
     KernelCall normalize = BatchNorm::normalize_call(pooled.output, used, weights);
     if (dropout_) dropout_->read_mask(normalize, normalize->dropout, inputs.back());
     return {normalize.writes(normalize->y, pooled.output.shape(), activation.dtype()), saved};

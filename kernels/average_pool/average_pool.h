@@ -24,6 +24,7 @@ struct AveragePoolForward {
   const void* x;
   void* y;
   BatchMoments moments;  // optional: of all of x, also the values that no window covers
+  Normalization norm;    // optional, in place of `moments`: of y
 
   Cost cost() const {
     return {(moments.mean ? 4.0 : 1.0) * shape.in_count(),

@@ -33,6 +33,16 @@ void add_pool_cases(const std::string& label, PoolShape given, bool fused) {
   });
 }
 
+void add_inference_case(PoolShape shape) {
+  add_case({label_of(shape) + " norm inference"}, [=](Operands& operands) {
+    return AveragePoolForward{.dtype = operands.dtype(),
+                              .shape = shape,
+                              .x = operands.input(shape.in_count()),
+                              .y = operands.output("y", shape.out_count()),
+                              .norm = normalization_inputs(operands, shape.channels)};
+  });
+}
+
 const CaseRegistration registration([] {
   constexpr PoolWindow halving{2, 2, 2, 2};
   add_pool_cases("tssn pool2", {0, 125, 125, 64, halving}, true);
@@ -42,6 +52,7 @@ const CaseRegistration registration([] {
                                                                 {2, 9, 7, 5, halving},
                                                                 {2, 9, 8, 8, {3, 2, 2, 3}}}) {
     for (const bool fused : {false, true}) add_pool_cases(label_of(shape), shape, fused);
+    add_inference_case(shape);
   }
 });
 

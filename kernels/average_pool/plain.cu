@@ -11,7 +11,8 @@ void forward(const AveragePoolForward& pool, const Context& context) {
   for_each_index(context, pool.shape.out_count(), [=] PARAPH_HD(int64_t index) {
     Wide<T> sum = 0;
     for (int tap = 0; tap < taps; ++tap) sum += as<T>(pool.x)[tap_index(pool.shape, index, tap)];
-    as<T>(pool.y)[index] = T(sum / Wide<T>(taps));
+    const auto normalize = pool.norm.of_channel<Wide<T>>(index % pool.shape.channels);
+    as<T>(pool.y)[index] = T(normalize(sum / Wide<T>(taps)));
   });
   store_any_moments<T>(pool, context);
 }

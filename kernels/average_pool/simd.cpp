@@ -38,6 +38,8 @@ void forward(const AveragePoolForward& pool, const Context& context) {
   const Output<T> y(pool.y, shape.out_count(), shape.channels);
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
   const PerChannel<T, Shift> from_pivot(tables, [&](int channel) { return Shift{-x[channel]}; });
+  const PerChannel<T, ChannelNormalizer<float>> normalize(
+      tables, [&](int channel) { return pool.norm.of_channel<float>(channel); });
   const ChannelSums<T> all_sums(tables);
   const ChannelSums<T> all_squares(tables);
 
@@ -58,8 +60,11 @@ void forward(const AveragePoolForward& pool, const Context& context) {
           sum = sum + offset;
           square = square + offset * offset;
         });
-        if (cell.has_pixel(shape, window, 1, 1))
-          y.store(cell.out + channel, share_of(total), count);
+        if (cell.has_pixel(shape, window, 1, 1)) {
+          Pack<T> average = share_of(total);
+          if (pool.norm.mean) average = normalize[channel](average);
+          y.store(cell.out + channel, average, count);
+        }
         sums.add(channel, sum);
         squares.add(channel, square);
       }

@@ -2,6 +2,7 @@
 // cells reach the edge of x, where an odd size leaves some that are cut short and have no window.
 // All of a cell's loads are in flight together, and memory bounds both directions.
 #include "kernels/average_pool/average_pool.h"
+#include "kernels/batch_norm/tiled_folded.cuh"
 #include "kernels/batch_norm/tiled_moments.cuh"
 #include "kernels/max_pool/tiled_steps.cuh"
 
@@ -34,10 +35,11 @@ struct CellIndices {
   }
 };
 
-template <class T>
+template <class T, bool folded>
 __global__ void __launch_bounds__(column_threads, resident_blocks<AveragePoolForward>)
     forward_kernel(AveragePoolForward pool, Places cells, ColumnSums<StoreMoments<T>> totals) {
   MomentSums<T> moments(pool.x);
+  const FoldedNorm<T, folded> normalize(pool.norm);
   cells.for_each<T>([&](const Position& cell) {
     const CellIndices at(pool.shape, cell);
     // A missing pixel stands in as the pivot, which adds nothing to the sums.
@@ -49,11 +51,11 @@ __global__ void __launch_bounds__(column_threads, resident_blocks<AveragePoolFor
 #pragma unroll
     for (const Pack<T>& pixel : x) moments.add(pixel);
     const auto y = Pack<T>::of([&](int lane) {
-      return (x[0][lane] + x[1][lane] + x[2][lane] + x[3][lane]) / Window::taps;
+      return normalize(lane, (x[0][lane] + x[1][lane] + x[2][lane] + x[3][lane]) / Window::taps);
     });
     if (at.out >= 0) store_pack(pool.y, at.out, y);
   });
-  totals.add(moments.sums);
+  if constexpr (!folded) totals.add(moments.sums);
 }
 
 template <class T, bool with_norm>
@@ -92,7 +94,8 @@ ColumnGrid grid_of(const Pool& pool, const DeviceInfo& device) {
 
 template <class T>
 void forward(const AveragePoolForward& pool, const Context& context) {
-  launch_summing(context, forward_kernel<T>, grid_of(pool, context.device.info()),
+  launch_summing(context, pool.norm.mean ? forward_kernel<T, true> : forward_kernel<T, false>,
+                 grid_of(pool, context.device.info()),
                  StoreMoments<T>{as<T>(pool.x), pool.shape.in_pixels(), pool.moments}, pool,
                  cells_of(pool.shape));
 }

@@ -65,6 +65,23 @@ PARAPH_HD Real inverse_deviation(Real variance) {
   return 1 / std::sqrt(variance + Real(batch_norm_epsilon));
 }
 
+// What the forward pass needs. In inference it is all known beforehand, so a pool can apply it to
+// the values that it stores. Left empty, it changes nothing.
+struct Normalization {
+  const void* mean = nullptr;
+  const void* variance = nullptr;
+  const void* gamma = nullptr;
+  const void* beta = nullptr;
+
+  template <class Real>
+  PARAPH_HD ChannelNormalizer<Real> of_channel(int channel) const {
+    if (!mean) return {0, 1, 0};
+    return {as<Real>(mean)[channel],
+            as<Real>(gamma)[channel] * inverse_deviation(as<Real>(variance)[channel]),
+            as<Real>(beta)[channel]};
+  }
+};
+
 // What the gradient of the input needs.
 struct NormGradient {
   const void* mean = nullptr;
@@ -108,9 +125,7 @@ struct BatchNormForward {
 
   template <class Real>
   PARAPH_HD ChannelNormalizer<Real> of_channel(int channel) const {
-    return {as<Real>(mean)[channel],
-            as<Real>(gamma)[channel] * inverse_deviation(as<Real>(variance)[channel]),
-            as<Real>(beta)[channel]};
+    return Normalization{mean, variance, gamma, beta}.of_channel<Real>(channel);
   }
 
   Cost cost() const { return {3.0 * shape.count(), bytes_of(2 * shape.count(), dtype)}; }

@@ -16,6 +16,11 @@ inline BatchMoments moment_outputs(Operands& operands, int channels) {
           operands.wide_state("running_variance", channels, variance_range)};
 }
 
+inline Normalization normalization_inputs(Operands& operands, int channels) {
+  return {operands.wide_input(channels), operands.wide_input(channels, variance_range),
+          operands.wide_input(channels), operands.wide_input(channels)};
+}
+
 // The sums grow with the rows, so that their terms weigh as much in dx as dy does.
 inline NormGradient norm_gradient_inputs(Operands& operands, int channels, double rows) {
   return {operands.wide_input(channels), operands.wide_input(channels, variance_range),

@@ -31,7 +31,9 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
         .y = operands.output("y", shape.out_count()),
         .winners = with.training ? operands.byte_output("winners", shape.out_count()) : nullptr,
         .moments =
-            with.norm && with.training ? moment_outputs(operands, shape.channels) : BatchMoments{}};
+            with.norm && with.training ? moment_outputs(operands, shape.channels) : BatchMoments{},
+        .norm = with.norm && !with.training ? normalization_inputs(operands, shape.channels)
+                                            : Normalization{}};
   });
   if (!with.training) return;
   add_case(name, [=](Operands& operands) {

@@ -67,6 +67,7 @@ struct MaxPoolForward {
   void* y;
   uint8_t* winners = nullptr;  // row * window.width + column, laid out like y
   BatchMoments moments;        // optional: of all of x, also the values that no window covers
+  Normalization norm;          // optional, in place of `moments`: of y, before any dropout
 
   Cost cost() const {
     return {1.0 * shape.out_count() * shape.window.height * shape.window.width,

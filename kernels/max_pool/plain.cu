@@ -19,7 +19,7 @@ void forward(const MaxPoolForward& pool, const Context& context) {
         winner = tap;
       }
     }
-    store_winner<T>(pool, index, best, winner);
+    store_winner<T>(pool, index, pool.norm.of_channel<Wide<T>>(channel)(best), winner);
   });
   store_any_moments<T>(pool, context);
 }

@@ -55,6 +55,8 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
     flips[channel] = pool.gamma && as<float>(pool.gamma)[channel] < 0 ? sign_bit<T> : 0;
   }
   const PerChannel<T, Shift> from_pivot(tables, [&](int channel) { return Shift{-x[channel]}; });
+  const PerChannel<T, ChannelNormalizer<float>> normalize(
+      tables, [&](int channel) { return pool.norm.of_channel<float>(channel); });
   const ChannelSums<T> all_sums(tables);
   const ChannelSums<T> all_squares(tables);
 
@@ -71,6 +73,7 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
     const auto pool_window = [&](const auto& cell, int64_t channel, int count) {
       Maximum<T> maximum = window_maximum(x + cell.in + channel, window, row_pitch, channels,
                                           load_first(bits_tag<T>, flips + channel, count), count);
+      if (pool.norm.mean) maximum.value = narrow(normalize[channel](widen<T>(maximum.value)));
       if (pool.dropout.counter) {
         maximum = {narrow(kept.apply(cell.out + channel, widen<T>(maximum.value))),
                    kept.mark(bits_tag<T>, cell.out + channel, maximum.winner)};

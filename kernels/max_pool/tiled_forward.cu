@@ -3,6 +3,7 @@
 //
 // For the statistics a thread also sums the cell of x that starts where its window does and is one
 // stride large. The grid then reaches past the last window, to the edge of x.
+#include "kernels/batch_norm/tiled_folded.cuh"
 #include "kernels/batch_norm/tiled_moments.cuh"
 #include "kernels/max_pool/tiled.cuh"
 
@@ -67,7 +68,7 @@ __device__ Pack<T> signs_of(const void* gamma) {
 }
 
 // `side` is the window's fixed_side.
-template <class T, int side>
+template <class T, int side, bool folded>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     forward_kernel(MaxPoolForward pool, Places cells, ColumnSums<StoreMoments<T>> totals) {
   const PoolShape& shape = pool.shape;
@@ -77,8 +78,9 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
   const int out_height = shape.out_height();
   const int out_width = shape.out_width();
   const Pack<T> signs = signs_of<T>(pool.gamma);
-  const bool with_moments = totals.finish.wanted();
+  const bool with_moments = !folded && totals.finish.wanted();
   MomentSums<T> moments(pool.x);
+  const FoldedNorm<T, folded> normalize(pool.norm);
 
   cells.for_each<T>([&](const Position& cell) {
     const Position in{cell.image, cell.y * window.stride_y, cell.x * window.stride_x, cell.channel};
@@ -118,6 +120,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
     const int index = narrow_index(cell, out_height, out_width, shape.channels);
     Pack<T> best = contest.best();
     WinnerPack<T> winners = contest.winners();
+    if constexpr (folded) best = Pack<T>::of([&](int lane) { return normalize(lane, best[lane]); });
     if (pool.dropout.counter) {
       const auto kept = pool.dropout.from<float>(index);
       best = Pack<T>::of([&](int lane) { return kept(lane, best[lane]); });
@@ -126,7 +129,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
     store_pack(pool.y, index, best);
     if (pool.winners) *reinterpret_cast<WinnerPack<T>*>(pool.winners + index) = winners;
   });
-  totals.add(moments.sums);
+  if constexpr (!folded) totals.add(moments.sums);
 }
 
 Places cells_of(const MaxPoolForward& pool) {
@@ -141,14 +144,18 @@ ColumnGrid grid_of(const MaxPoolForward& pool, const DeviceInfo& device) {
                      resident_blocks);
 }
 
+template <class T, bool folded>
+auto kernel_for(int side) {
+  return side == 3   ? forward_kernel<T, 3, folded>
+         : side == 2 ? forward_kernel<T, 2, folded>
+                     : forward_kernel<T, 0, folded>;
+}
+
 template <class T>
 void forward(const MaxPoolForward& pool, const Context& context) {
   const PoolShape& shape = pool.shape;
   const int side = fixed_side(shape.window);
-  launch_summing(context,
-                 side == 3   ? forward_kernel<T, 3>
-                 : side == 2 ? forward_kernel<T, 2>
-                             : forward_kernel<T, 0>,
+  launch_summing(context, pool.norm.mean ? kernel_for<T, true>(side) : kernel_for<T, false>(side),
                  grid_of(pool, context.device.info()),
                  StoreMoments<T>{as<T>(pool.x), shape.in_pixels(), pool.moments}, pool,
                  cells_of(pool));

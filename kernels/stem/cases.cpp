@@ -33,7 +33,8 @@ void add_forward_case(const CaseLabel& name, StemShape given, bool training, Ran
         operands.output("y", shape.out_count()),
         training ? moment_outputs(operands, shape.channels) : BatchMoments{},
         is_max ? operands.wide_input(shape.channels) : nullptr,
-        is_max && training ? operands.byte_output("winners", shape.out_count()) : nullptr};
+        is_max && training ? operands.byte_output("winners", shape.out_count()) : nullptr,
+        training ? Normalization{} : normalization_inputs(operands, shape.channels)};
   });
 }
 
@@ -76,6 +77,8 @@ const CaseRegistration registration([] {
   }
   add_forward_case({"average in inference"}, {2, 8, 12, 32}, false);
   add_forward_case({"max in inference"}, {2, 11, 12, 32, max}, false);
+  add_forward_case({"odd average in inference"}, {3, 8, 6, 5}, false);
+  add_forward_case({"odd max in inference"}, {3, 11, 16, 5, max}, false);
   add_forward_case({"average far from zero"}, {2, 18, 20, 32}, true, offset_range);
   add_forward_case({"max far from zero"}, {2, 19, 20, 32, max}, true, offset_range);
 });

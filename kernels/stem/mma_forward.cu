@@ -53,6 +53,25 @@ class Activations {
   float sums_[2][lane_channels] = {};
 };
 
+// Inference's batch norm. A kernel that is `folded` takes no statistics, which frees the registers.
+template <bool folded>
+class LaneNorm {
+ public:
+  __device__ explicit LaneNorm(const Normalization& norm) {
+#pragma unroll
+    for (int channel = 0; channel < lane_channels; ++channel) {
+      if constexpr (folded) normalize_[channel] = norm.of_channel<float>(lane_channel() + channel);
+    }
+  }
+
+  __device__ float operator()(int channel, float x) const {
+    return folded ? normalize_[channel](x) : x;
+  }
+
+ private:
+  ChannelNormalizer<float> normalize_[lane_channels];
+};
+
 // A lane's two columns of windows.
 struct Windows {
   bool has_cell[lane_cells];
@@ -72,13 +91,15 @@ struct Windows {
     }
   }
 
-  __device__ void store(void* y, int row, const LaneValues& values) const {
+  template <bool folded>
+  __device__ void store(void* y, int row, const LaneValues& values,
+                        const LaneNorm<folded>& normalize) const {
 #pragma unroll
     for (int cell = 0; cell < lane_cells; ++cell) {
       if (!exists[cell]) continue;
+      const auto value = [&](int channel) { return normalize(channel, values[channel][cell]); };
       *reinterpret_cast<uint2*>(as<bf16>(y) + (top[cell] + row * pitch)) =
-          make_uint2(pack_bf16x2(values[0][cell], values[1][cell]),
-                     pack_bf16x2(values[2][cell], values[3][cell]));
+          make_uint2(pack_bf16x2(value(0), value(1)), pack_bf16x2(value(2), value(3)));
     }
   }
 };
@@ -88,10 +109,12 @@ struct RowPair {
   ImageRow<pool> rows[stem_cell_side];
 };
 
+template <bool folded>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     average_kernel(StemForward op, Walk walk, Totals totals) {
   constexpr StemPool pool = StemPool::average;
   Activations activations(op);
+  const LaneNorm<folded> normalize(op.norm);
   walk.for_each_run([&](int first_column, int first_row, int end_row) {
     const ImageColumn<pool> image(op.conv.x, op.shape, walk.column(first_column + group()));
     const Windows windows(op.shape, walk, first_column);
@@ -109,10 +132,10 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
           averages[index / 2][index % 2] += values[index / 2][index % 2] / stem_cell_pixels;
         }
       }
-      windows.store(op.y, y, averages);
+      windows.store(op.y, y, averages, normalize);
     });
   });
-  activations.add_to(totals);
+  if constexpr (!folded) activations.add_to(totals);
 }
 
 // An activation and its tap in one integer, so that a plain maximum finds both. Floats that are not
@@ -150,13 +173,16 @@ class Keys {
 
 // A window's last row is the first of the one below, so its best key is carried down. Its last
 // column is made twice, which costs less than fetching it from another lane.
+template <bool folded>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     max_kernel(StemForward op, Walk walk, Totals totals) {
   constexpr StemPool pool = StemPool::max;
   constexpr int side = window_side(pool);
+  constexpr int tap_step = folded ? 0 : 1;  // inference needs no winners, and would spill with them
   using Best = int[lane_cells][lane_channels];
   Activations activations(op);
   const Keys keys(op.gamma);
+  const LaneNorm<folded> normalize(op.norm);
   walk.for_each_run([&](int first_column, int first_row, int end_row) {
     const ImageColumn<pool> image(op.conv.x, op.shape, walk.column(first_column + group()));
     const Windows windows(op.shape, walk, first_column);
@@ -170,7 +196,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
                          values);
 #pragma unroll
         for (int index = 0; index < lane_channels * lane_cells; ++index) {
-          const int key = keys.of(values[index / 2][index % 2], index / 2, column);
+          const int key = keys.of(values[index / 2][index % 2], index / 2, column * tap_step);
           int& so_far = best[index % 2][index / 2];
           so_far = column == 0 ? key : max(so_far, key);
         }
@@ -193,20 +219,20 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
 #pragma unroll
         for (int channel = 0; channel < lane_channels; ++channel) {
           int& key = best[cell][channel];
-          key = max(Keys::further_on(key, side), top[cell][channel]);
-          key = max(Keys::further_on(bottom[cell][channel], 2 * side), key);
+          key = max(Keys::further_on(key, side * tap_step), top[cell][channel]);
+          key = max(Keys::further_on(bottom[cell][channel], 2 * side * tap_step), key);
           top[cell][channel] = bottom[cell][channel];
           pooled[channel][cell] = keys.activation(key, channel);
         }
-        if (op.winners && windows.exists[cell]) {
+        if (!folded && op.winners && windows.exists[cell]) {
           *reinterpret_cast<uint32_t*>(op.winners + (windows.top[cell] + y * windows.pitch)) =
               Keys::taps(best[cell]);
         }
       }
-      windows.store(op.y, y, pooled);
+      windows.store(op.y, y, pooled, normalize);
     });
   });
-  activations.add_to(totals);
+  if constexpr (!folded) activations.add_to(totals);
 }
 
 ColumnGrid forward_grid(const StemForward& op, const DeviceInfo& device) {
@@ -214,8 +240,14 @@ ColumnGrid forward_grid(const StemForward& op, const DeviceInfo& device) {
   return {Walk(op.shape, device).grid(), dim3(across, column_threads / across), block_channels};
 }
 
+template <bool folded>
+auto kernel_for(StemPool pool) {
+  return pool == StemPool::max ? max_kernel<folded> : average_kernel<folded>;
+}
+
 void forward(const StemForward& op, const Context& context) {
-  launch_summing(context, op.shape.pool == StemPool::max ? max_kernel : average_kernel,
+  launch_summing(context,
+                 op.norm.mean ? kernel_for<true>(op.shape.pool) : kernel_for<false>(op.shape.pool),
                  forward_grid(op, context.device.info()), StoreStemMoments<bf16>{op}, op,
                  Walk(op.shape, context.device.info()));
 }

@@ -33,7 +33,8 @@ PARAPH_HD void pool_window(const StemForward& op, int64_t index) {
       winner = tap;
     }
   }
-  as<T>(op.y)[index] = T(shape.pool == StemPool::max ? best : sum / stem_cell_pixels);
+  const auto normalize = op.norm.of_channel<Wide<T>>(out.channel);
+  as<T>(op.y)[index] = T(normalize(shape.pool == StemPool::max ? best : sum / stem_cell_pixels));
   if (op.winners) op.winners[index] = winner;
 }
 

@@ -111,6 +111,8 @@ struct StemForward {
   const void* gamma = nullptr;
   uint8_t* winners = nullptr;
 
+  Normalization norm;  // optional, in place of `moments` and `winners`: of y
+
   // The sums for the statistics are taken around a channel's first activation.
   template <class T>
   PARAPH_HD Wide<T> pivot(int channel) const {

@@ -2,6 +2,7 @@
 // keeps the filters of four channels in registers, with their sums, and takes one cell at a time:
 // sixteen pixels in, sixteen activations made. Hardly any memory moves, so the count of
 // instructions bounds both directions.
+#include "kernels/batch_norm/tiled_folded.cuh"
 #include "kernels/max_pool/tiled.cuh"
 #include "kernels/stem/store_moments.cuh"
 
@@ -92,12 +93,13 @@ __device__ int out_index(const StemShape& shape, const Position& cell) {
   return narrow_index(cell, shape.out_height(), shape.out_width(), shape.channels);
 }
 
-template <class T>
+template <class T, bool folded>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
     forward_kernel(StemForward op, Places cells, ColumnSums<StoreStemMoments<T>> totals) {
   const Filters<T> filters(op.conv);
   float pivots[lanes];
   share_channel_constants<float>(pivots, [&](int channel) { return op.pivot<T>(channel); });
+  const FoldedNorm<float, folded> normalize(op.norm);
   float sums[StoreStemMoments<T>::count][lanes] = {};
   cells.for_each<float>([&](const Position& cell) {
     const Patch<T> patch(op.conv.x, op.shape, cell);
@@ -113,11 +115,11 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
         sums[1][lane] += offset * offset;
       }
       sums[0][lane] += total - stem_cell_pixels * pivots[lane];
-      averages[lane] = total / stem_cell_pixels;
+      averages[lane] = normalize(lane, total / stem_cell_pixels);
     }
     store_lanes<T>(op.y, out_index(op.shape, cell), averages);
   });
-  totals.add(sums);
+  if constexpr (!folded) totals.add(sums);
 }
 
 struct StoreStemGradients {
@@ -169,8 +171,9 @@ ColumnGrid grid_of(const Kernel& op, const DeviceInfo& device) {
 
 template <class T>
 void forward(const StemForward& op, const Context& context) {
-  launch_summing(context, forward_kernel<T>, grid_of(op, context.device.info()),
-                 StoreStemMoments<T>{op}, op, cells_of(op.shape));
+  launch_summing(context, op.norm.mean ? forward_kernel<T, true> : forward_kernel<T, false>,
+                 grid_of(op, context.device.info()), StoreStemMoments<T>{op}, op,
+                 cells_of(op.shape));
 }
 
 template <class T>

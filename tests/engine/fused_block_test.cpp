@@ -89,6 +89,38 @@ TEST_P(FusedBlocks, MatchTheUnfusedOpsAndLaunchNoDropout) {
   }
 }
 
+// Gammas have both signs, and no running statistic is left at its neutral start.
+Tensor inference_of(Tower tower, Device& device, int side) {
+  Parameters parameters(device, DType::f32);
+  Layers layers(parameters);
+  Tensor y = tower(layers, random_tensor(device, {2, side, side, 1}));
+  Random random(2);
+  for (const Parameter& parameter : parameters.all()) {
+    const bool is_variance = parameter.kind == Parameter::Kind::running_variance;
+    std::vector<double> values(parameter.value.count());
+    for (double& value : values) value = random.uniform(is_variance ? 0.1 : -0.5, 0.5);
+    parameter.value.write(values);
+  }
+  return y;
+}
+
+TEST_P(FusedBlocks, FoldTheNormIntoThePoolInInference) {
+  for (const Tower tower : {average_pool_blocks, strided_block}) {
+    for (const int side : {23, 24}) {  // only the even one has a stem
+      const Tensor y = inference_of(tower, device(), side);
+      Plan fused({fuse(y)});
+      Plan unfused({y});
+      EXPECT_THAT(unfused.listing(), testing::HasSubstr("batch_norm"));
+      EXPECT_THAT(fused.listing(), testing::Not(testing::HasSubstr("batch_norm")));
+      fused.run();
+      unfused.run();
+      EXPECT_LE(relative_error(fused.read(0).data(), unfused.read(0).data(), y.count()),
+                tolerance_of(DType::f32))
+          << fused.listing();
+    }
+  }
+}
+
 TEST(FusedBlockPlan, HalvesTrafficAndMemoryWithAveragePools) {
   const Plan fused(passes_of(average_pool_blocks, cpu_device(), 256, true));
   const Plan unfused(passes_of(average_pool_blocks, cpu_device(), 256, false));
