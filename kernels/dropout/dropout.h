@@ -16,7 +16,8 @@ struct RandomCounter {
 constexpr int dropout_group = 8;
 
 template <class Word>
-PARAPH_HD inline PhiloxBlock<Word> group_draws(RandomCounter counter, uint32_t layer, Word group) {
+PARAPH_HD inline PhiloxBlock<Word> group_draws(RandomCounter counter, uint32_t layer,
+                                               const Word& group) {
   return philox<Word>({group, Word(layer), Word(counter.step), Word(0)}, counter.seed);
 }
 

@@ -174,6 +174,12 @@ def test_bf16(folder: Path, network: str, device: str, fusion: str) -> None:
     expect_as_exact_as_autocast(folder, device, network, "small", "paper", fusion)
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_f64_at_full_size(folder: Path, device: str) -> None:
+    step = Step.of(folder, device, "f64", "step", "twin-cnn", "full", "paper", "fused", "0")
+    assert beyond(TOLERANCES["f64"], step.errors()) == {}
+
+
 @pytest.mark.parametrize("network", ["twin-cnn", "tssn", "signet", "idn"])
 def test_bf16_at_full_size(folder: Path, network: str) -> None:
     expect_as_exact_as_autocast(folder, "cpu", network, "full", "best", "fused")

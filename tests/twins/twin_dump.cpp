@@ -85,7 +85,7 @@ Safetensors dump_random_step(const std::filesystem::path& folder, const Backend&
   RandomStep step(network, backend, /*images=*/6);
   step.prepare();
   write_model(folder, step.step());
-  return stored(observe(step.step(), backend.plan));
+  return stored(observe(step.step(), backend.plan.rewrite({step.step().loss_graph()}).front()));
 }
 
 // The file gives "pairs" and the settings, as dump_step writes them, and either "embeddings" or one

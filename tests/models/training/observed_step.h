@@ -40,11 +40,13 @@ inline Observation run_once(const std::map<std::string, Tensor>& wanted,
   return seen;
 }
 
+// `loss` is the step's own or a rewriting of it.
+//
 // Forward and backward once, with no update. Gives "input", "dropout.N" (what each dropout makes of
 // ones), "embeddings" and "logits" (head after head) where a loss reads them, "loss",
 // "gradient.PARAMETER" and "after.RUNNING_STATISTIC".
-inline Observation observe(TrainingStep& step, const PlanOptions& options) {
-  const Tensor loss = options.rewrite({step.loss_graph()}).front();
+inline Observation observe(TrainingStep& step, const Tensor& loss,
+                           const VariantChoice& variants = {}) {
   std::map<std::string, Tensor> wanted{{"loss", loss}, {"input", step.input()}};
 
   int dropouts = 0;
@@ -78,7 +80,7 @@ inline Observation observe(TrainingStep& step, const PlanOptions& options) {
     }
   }
 
-  Observation seen = run_once(wanted, options.variants);
+  Observation seen = run_once(wanted, variants);
   for (int head = 0; head < heads; ++head) {
     const Observed one = seen.extract(fmt::format("head.{}", head)).mapped();
     Observed& all =
@@ -134,7 +136,8 @@ class ObservedStep {
 
   const Recipe& recipe() const { return recipe_; }
   TrainingStep& step() { return step_; }
-  Observation observe() { return paraph::observe(step_, options_); }
+  Tensor loss() const { return options_.rewrite({step_.loss_graph()}).front(); }
+  Observation observe() { return paraph::observe(step_, loss(), options_.variants); }
 
  private:
   static constexpr int corpus_images = 11;

@@ -1,6 +1,7 @@
 // A whole training step is the same on every device, fused or not, and repeats bit for bit.
 #include "engine/ops/bias_relu.h"
 #include "tests/devices.h"
+#include "tests/models/training/same_decisions.h"
 #include "tests/models/training/step_errors.h"
 
 namespace paraph {
@@ -85,13 +86,16 @@ TEST_P(WholeStep, FusedAndUnfusedMatchTheCpuInF64) {
 }
 
 TEST_P(WholeStep, MatchesTheUnfusedCpuStepAtFullSize) {
-  Comparison comparison(with_four_images(twin_cnn()), "best", DType::f32);
-  // Among millions of decisions, every input has a few near a tie. One of n that pass a gradient on
-  // moves it by about 1 / sqrt(n), and the smallest convolution has n near 100,000.
-  const Errors in_f32 = comparison.errors({device(), DType::f32, {fused}});
-  EXPECT_EQ(beyond(f32_tolerance, without_gradients(in_f32)), Errors{});
-  EXPECT_EQ(beyond(1e-2, in_f32), Errors{});
-  comparison.check_bf16(device(), fused);
+  const Network network = with_four_images(twin_cnn());
+  const auto step_on = [&](Device& on, bool fuse) {
+    return ObservedStep(network, best, {on, DType::f32, {fuse}});
+  };
+  ObservedStep reference = step_on(cpu_device(), unfused);
+  const Tensor loss = following(reference.step(), step_on(device(), fused).loss());
+  const Errors errors =
+      errors_of(step_on(device(), fused).observe(), observe(reference.step(), loss));
+  EXPECT_EQ(beyond(f32_tolerance, errors), Errors{});
+  Comparison(network, "best", DType::f32).check_bf16(device(), fused);
 }
 
 // The tests above watch a plan of their own. This ties it to the one that trains.
