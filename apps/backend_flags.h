@@ -31,11 +31,12 @@ class BackendFlags {
 
   // `auto` keeps a job of a few `files` on the CPU, which ends before a GPU has started.
   Backend backend(size_t files = SIZE_MAX) const;
-  DType precision(DType if_auto) const;
   // Such as "on the CPU (2 threads) in bf16", with the reason if `auto` had no choice.
   std::string describe(const Backend& backend) const;
 
  private:
+  DType precision(DType if_auto) const;
+
   DeviceFlags device_;
   std::string precision_ = "auto";
   std::vector<std::string> variants_;

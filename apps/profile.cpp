@@ -3,12 +3,18 @@
 #include "apps/backend_flags.h"
 #include "apps/json_output.h"
 #include "apps/terminal.h"
-#include "engine/atomic_file.h"
 #include "engine/profile/timing.h"
+#include "models/evaluation/result_file.h"
 #include "models/training/workload.h"
 
 namespace paraph {
 namespace {
+
+// The first few bytes tell an earlier trace from, say, a run.json.
+void save(const std::string& path, std::string_view text) {
+  constexpr size_t opening = 12;
+  write_result(path, text.substr(0, opening), {text.substr(opening)});
+}
 
 std::string size_text(size_t bytes) { return quantity(static_cast<double>(bytes), "B"); }
 
@@ -101,7 +107,8 @@ class ProfileCommand {
     add_output_file(app, "--trace", trace_, ".json", "Write a trace for Perfetto");
     add_output_file(app, "--roofline", plot_, ".svg", "Draw the roofline");
     app.add_flag("--counts", counts_, "Count the fused and the unfused step, and run nothing")
-        ->excludes("--trace", "--roofline", "--data", "--no-fuse", "--variant", "--device");
+        ->excludes("--trace", "--roofline", "--data", "--no-fuse", "--variant", "--device",
+                   "--precision");
     add_json_flag(app, as_json_);
     app.add_flag("--once", once_, "Run one step, launch by launch and untimed, for Nsight")
         ->excludes("--trace", "--roofline", "--counts", "--json");
@@ -131,7 +138,7 @@ class ProfileCommand {
 
   void count(const Network& network) const {
     const WorkloadRequest request{network, images(network.profile_images), inference_};
-    const DType precision = backend_.precision(DType::bf16);
+    constexpr DType precision = DType::bf16;  // that of the H100's ceiling
     const StepCounts fused = count_step(request, precision, true);
     const StepCounts unfused = count_step(request, precision, false);
     if (as_json_) {
@@ -165,8 +172,8 @@ class ProfileCommand {
     const Profile profile = profile_plan(
         workload.plan(), [&] { workload.prepare(); }, backend.precision);
     if (workload.has_diverged()) print_note("a gradient was not finite: the optimizer was skipped");
-    if (!trace_.empty()) write_atomically(trace_, {perfetto_trace(profile, heading)});
-    if (!plot_.empty()) write_atomically(plot_, {roofline_plot(profile, heading)});
+    if (!trace_.empty()) save(trace_, perfetto_trace(profile, heading));
+    if (!plot_.empty()) save(plot_, roofline_plot(profile, heading));
     if (!as_json_) {
       print_profile(profile, workload.memory(), batch);
       return;

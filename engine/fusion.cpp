@@ -32,11 +32,6 @@ class Chain {
     return std::nullopt;
   }
 
-  // Whether the last op also reads what the first one does.
-  bool is_loop() const {
-    return links_.front()->inputs.front().identity() == links_.back()->inputs.back().identity();
-  }
-
  private:
   std::vector<const Origin*> links_;
 };
@@ -45,8 +40,18 @@ class Chain {
 struct Pattern {
   std::vector<std::string_view> ops;  // one that ends in "?" may be missing
   std::shared_ptr<const Op> (*replacement)(const Chain&);
-  bool needs_loop = false;
+  bool (*applies)(const Chain&) = nullptr;  // any condition beyond the names
 };
+
+// The gate must scale the tensor that it was made from, and the fused kernels read wide weights.
+bool is_squeeze_excite(const Chain& chain) {
+  const auto& links = chain.links();
+  const Tensor& x = links.front()->inputs.front();
+  const auto is_wide = [&](size_t link) {
+    return links[link]->inputs[1].dtype() == wide(x.dtype());
+  };
+  return x.identity() == links.back()->inputs.back().identity() && is_wide(1) && is_wide(4);
+}
 
 std::shared_ptr<const Op> conv_block(const Chain& chain) {
   const std::optional<Lrn> lrn = chain.find<Lrn>();
@@ -67,7 +72,7 @@ const std::vector<Pattern> patterns{
      .replacement = [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
        return std::make_shared<SqueezeExcite>();
      },
-     .needs_loop = true},
+     .applies = is_squeeze_excite},
     {{"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"}, norm_block<MaxPool>},
     {{"conv", "bias", "relu", "batch_norm", "average_pool", "dropout?"}, norm_block<AveragePool>},
     {{"conv", "bias", "relu", "lrn?", "max_pool", "dropout?"}, conv_block},
@@ -76,16 +81,17 @@ const std::vector<Pattern> patterns{
        return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::both);
      }},
     {{"bias", "sigmoid", "attend"},
-     [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
-       return std::make_shared<Attend>();
-     }},
+     [](const Chain& /*chain*/) -> std::shared_ptr<const Op> { return std::make_shared<Attend>(); },
+     [](const Chain& chain) {
+       return chain.links().back()->inputs.size() == 2;
+     }},  // not fused already
     {{"conv", "bias"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
        return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::bias);
      }},
     {{"upsample", "add"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<Upsample>(chain.op<Upsample>(0));
+       return std::make_shared<Upsample>(chain.op<Upsample>(0).with_addend());
      }},
     {{"bias", "relu"},
      [](const Chain& /*chain*/) -> std::shared_ptr<const Op> {
@@ -128,7 +134,7 @@ class Rewriter {
       chain.prepend(origin);
       tensor = &origin->inputs.front();
     }
-    if (pattern.needs_loop && !chain.is_loop()) return std::nullopt;
+    if (pattern.applies != nullptr && !pattern.applies(chain)) return std::nullopt;
     return chain;
   }
 

@@ -26,6 +26,8 @@ paraph_test(protocol_test models/evaluation paraph_models)
 paraph_test(training_test models/training paraph_models)
 paraph_test(apps_test apps paraph_data nlohmann_json::nlohmann_json)
 add_dependencies(apps_test paraph)
+set_source_files_properties(apps/stored_model_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  PARAPH_STORED_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/apps/format_1.safetensors")
 if(PARAPH_CUDA_MODE STREQUAL emulated)
   paraph_test(emulator_test emulator paraph_kernels)
   set(PARAPH_CUTLASS_INCLUDE_DIR "" CACHE PATH "CuTe's headers, to check the emulator's layouts")

@@ -12,13 +12,19 @@ class Upsample final : public Op {
  public:
   Upsample(int height, int width, Upsampling mode) : height_(height), width_(width), mode_(mode) {}
 
-  std::string_view name() const override { return "upsample"; }
+  std::string_view name() const override { return adds_ ? "upsample_add" : "upsample"; }
+
+  Upsample with_addend() const {
+    Upsample fused = *this;
+    fused.adds_ = true;
+    return fused;
+  }
 
   Traced forward(const Tensors& inputs) const override {
     const Tensor& x = inputs[0];
     KernelCall call(x.device(), UpsampleForward{x.dtype(), shape_of(x)});
     call.reads(call->x, x);
-    if (inputs.size() > 1) call.reads(call->addend, inputs[1].in(x.dtype()));
+    if (adds_) call.reads(call->addend, inputs[1].in(x.dtype()));
     return {call.writes(call->y, {x.shape()[0], height_, width_, x.shape()[3]}, x.dtype())};
   }
 
@@ -28,7 +34,7 @@ class Upsample final : public Op {
     KernelCall call(x.device(), UpsampleBackward{x.dtype(), shape_of(x)});
     call.reads(call->dy, dy);
     Tensors parts{call.writes(call->dx, x.shape(), x.dtype())};
-    if (inputs.size() > 1) parts.push_back(dy);
+    if (adds_) parts.push_back(dy);
     return parts;
   }
 
@@ -45,6 +51,7 @@ class Upsample final : public Op {
   int height_;
   int width_;
   Upsampling mode_;
+  bool adds_ = false;
 };
 
 inline Tensor upsample(const Tensor& x, int height, int width, Upsampling mode) {

@@ -75,11 +75,7 @@ void forward(const AveragePoolForward& pool, const Context& context) {
     });
   });
 
-  if (!pool.moments.mean) return;
-  for (int channel = 0; channel < shape.channels; ++channel) {
-    pool.moments.store<float>(channel, shape.in_pixels(), x[channel], all_sums.total(channel),
-                              all_squares.total(channel));
-  }
+  if (pool.moments.mean) store_moments(pool.moments, shape, x, all_sums, all_squares);
 }
 
 template <class T>

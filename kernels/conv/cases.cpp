@@ -29,9 +29,6 @@ void add_forward_case(const CaseLabel& name, ConvShape given, bool bias, bool re
 void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
   const CaseLabel name{label, given.images == 0};
   add_forward_case(name, given, fused, fused);
-  // cuDNN's bias and ReLU are a second launch, so it is also timed without them.
-  if (name.is_network_shape && fused)
-    add_forward_case({label + " bare", true}, given, false, false);
   add_case(name, [=](Operands& operands) {
     const ConvShape shape = sized(given, operands);
     return ConvBackwardWeights{.dtype = operands.dtype(),

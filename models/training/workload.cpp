@@ -51,12 +51,13 @@ StepCounts count_step(const WorkloadRequest& request, DType precision, bool fuse
     counts.flops += planned.launch.cost.flops;
     counts.h100_seconds += h100_roofline.least_seconds(planned.launch.cost);
   }
-  // Traffic is linear in the batch, so a second batch tells the two kinds apart.
+  // Traffic is linear in the batch, so two small batches tell the two kinds apart.
   constexpr int pairs_or_triplets = 6;
-  Workload larger({request.network, request.images + pairs_or_triplets, request.inference},
-                  backend);
-  counts.activation_bytes =
-      (bytes_moved(larger.plan()) - bytes_moved(plan)) / pairs_or_triplets * request.images;
+  const auto bytes_at = [&](int images) {
+    return bytes_moved(Workload({request.network, images, request.inference}, backend).plan());
+  };
+  counts.activation_bytes = (bytes_at(2 * pairs_or_triplets) - bytes_at(pairs_or_triplets)) /
+                            pairs_or_triplets * request.images;
   counts.weight_bytes = bytes_moved(plan) - counts.activation_bytes;
   return counts;
 }

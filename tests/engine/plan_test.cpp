@@ -5,6 +5,7 @@
 #include "engine/ops/add.h"
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/conv.h"
+#include "engine/ops/upsample.h"
 #include "engine/schedule.h"
 #include "engine/step.h"
 #include "kernels/device/random.h"
@@ -81,6 +82,13 @@ TEST_P(Planner, ConvolutionBiasAndReluAreOneLaunch) {
   EXPECT_EQ(plan_inference({relu(sums)}, {.fuse = false}).launches().size(), 3U);
   // A value that something else reads must exist.
   EXPECT_GT(plan_inference({relu(sums), sums}).launches().size(), 1U);
+}
+
+TEST_P(Planner, FusingTwiceChangesNothing) {
+  const Tensor x = holding(device(), {1, 1, 1, 1}, {1});
+  const Tensor other = holding(device(), {1, 1, 2, 1}, {10, 20});
+  const Tensor sum = add(add(upsample(x, 1, 2, Upsampling::nearest), other), other);
+  EXPECT_THAT(fuse(fuse(sum)).read(), ElementsAre(21, 41));
 }
 
 TEST_P(Planner, AGradientThatNobodyWantsIsNotComputed) {

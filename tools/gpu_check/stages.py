@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -93,6 +94,9 @@ def peer(runner: Runner) -> None:
         raise UnavailableError("python3 has no PyTorch with CUDA")
     report = runner.scratch / "peer.json"
     command: Command = [sys.executable, ROOT / "tools/twins/peer_benchmark.py", *ON_CUDA]
+    # Its own deadline comes first, so that it can name what did not finish.
+    seconds = max(int(runner.deadline - time.monotonic()) - 15, 1)
+    command = [*command, "--deadline", str(seconds)]
     try:
         step_bench = runner.build.folder / "step_bench"
         runner.run("peer_benchmark.py", [*command, "--step-bench", step_bench, "--json", report])

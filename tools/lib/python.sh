@@ -5,6 +5,7 @@ python_env=$(readlink -m "${PARAPH_PYTHON_ENV:-${root:?}/build/python}")
 python=$python_env/bin/python
 
 # The linters are pinned, since each release finds new things to say.
+pytorch_version=2.13
 python_packages=(numpy pillow pytest safetensors scikit-learn mypy==1.20.0 ruff==0.16.9)
 
 create_python_env() {
@@ -12,12 +13,12 @@ create_python_env() {
   if command -v micromamba >/dev/null; then
     note "installing PyTorch for the CPU from conda-forge into build/python"
     micromamba create --yes --quiet --prefix "$python_env" --channel conda-forge \
-      python=3.12 pip pytorch-cpu "${python_packages[@]}"
+      python=3.12 pip "pytorch-cpu=$pytorch_version" "${python_packages[@]}"
   else
     install_packages python3-venv
     note "installing PyTorch from PyPI into build/python; its CUDA libraries take gigabytes"
     /usr/bin/python3 -m venv "$python_env" &&
-      "$python" -m pip install --quiet torch "${python_packages[@]}"
+      "$python" -m pip install --quiet "torch==$pytorch_version.*" "${python_packages[@]}"
   fi
 }
 
