@@ -42,7 +42,8 @@ void check(cublasStatus_t status) {
 
 // One for each GPU, kept until the process ends.
 cublasHandle_t current_handle() {
-  static std::map<int, cublasHandle_t> handles;
+  // Never destroyed: by the time of static destructors the CUDA runtime may be gone.
+  static auto& handles = *new std::map<int, cublasHandle_t>;
   int gpu = 0;
   check_cuda(cudaGetDevice(&gpu));
   cublasHandle_t& handle = handles[gpu];

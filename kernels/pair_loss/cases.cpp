@@ -28,8 +28,9 @@ double typical_distance(Metric metric, int channels) {
 
 template <class Loss>
 void add_loss_case(ColumnCase columns, int pairs_per_row, PairLossSettings settings) {
-  columns.name.text += fmt::format(" p={} mining {}{}", static_cast<int>(settings.metric),
-                                   static_cast<int>(settings.mining), settings.squared ? " squared" : "");
+  columns.name.text +=
+      fmt::format(" p={} mining {}{}", static_cast<int>(settings.metric),
+                  static_cast<int>(settings.mining), settings.squared ? " squared" : "");
   // Margins that leave terms on both sides of each.
   const double typical = typical_distance(settings.metric, columns.given.channels);
   settings.margins = std::is_same_v<Loss, TripletLoss> ? Margins{0, 0.037 * typical}

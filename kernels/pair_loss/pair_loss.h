@@ -1,8 +1,8 @@
 // The contrastive and triplet losses: distance, mining, loss and gradient in one kernel.
 //
-// Both read a list of pairs. Neighbours in the list with the same `first` row form a group with that
-// row as anchor, and a group's triplets are each of its genuine pairs with each of its forged ones.
-// So one list can hold given pairs, given triplets, or all those of a batch.
+// Both read a list of pairs. Neighbours in the list with the same `first` row form a group with
+// that row as anchor, and a group's triplets are each of its genuine pairs with each of its forged
+// ones. So one list can hold given pairs, given triplets, or all those of a batch.
 #pragma once
 
 #include "kernels/device/columns.h"

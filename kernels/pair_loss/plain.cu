@@ -51,7 +51,8 @@ void pair_loss(const Loss& op, const Context& context) {
 
 template <class Loss>
 Variant<Loss> variant() {
-  auto plain = plain_variant(pair_loss<Loss, bf16>, pair_loss<Loss, float>, pair_loss<Loss, double>);
+  auto plain =
+      plain_variant(pair_loss<Loss, bf16>, pair_loss<Loss, float>, pair_loss<Loss, double>);
   plain.workspace_bytes = terms_and_sums_bytes;
   return plain;
 }

@@ -5,7 +5,8 @@
 
 namespace paraph {
 
-// Whether mining takes a forgery at `candidate` over one at `held`, for a genuine pair at `genuine`.
+// Whether mining takes a forgery at `candidate` over one at `held`, for a genuine pair at
+// `genuine`.
 template <class Real>
 PARAPH_HD bool is_better_negative(Mining mining, Real candidate, Real held, Real genuine) {
   if (mining == Mining::hard) return candidate < held;

@@ -1,7 +1,7 @@
-// The pair losses in two or three short launches, all bound by the latency of their loads. First one
-// warp a pair finds its distance, and its term too unless that depends on a group: then one thread a
-// group follows. Last, one block a row scans the list, a pair to a thread, and gathers from those
-// that name the row, so no atomics are needed; one more block adds up the loss.
+// The pair losses in two or three short launches, all bound by the latency of their loads. First
+// one warp a pair finds its distance, and its term too unless that depends on a group: then one
+// thread a group follows. Last, one block a row scans the list, a pair to a thread, and gathers
+// from those that name the row, so no atomics are needed; one more block adds up the loss.
 #include "kernels/device/launch.cuh"
 #include "kernels/device/ptx.cuh"
 #include "kernels/device/reduce.cuh"

@@ -41,7 +41,7 @@ constexpr Recipe paper{
 Network signet() {
   return {"signet", 155,
           220,      256,
-          tower,   {best_for_scans(3e-4, 1500), paper, triplet_recipe(paper.preprocessing)}};
+          tower,    {best_for_scans(3e-4, 1500), paper, triplet_recipe(paper.preprocessing)}};
 }
 
 }  // namespace paraph
