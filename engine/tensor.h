@@ -91,7 +91,7 @@ class Tensor {
     std::unique_ptr<Tensor> rounded;
   };
 
-  void write_bytes(std::span<const std::byte> bytes) const;
+  void write_bytes(std::span<const std::byte> values) const;
   template <class Real>
   void write_values(std::span<const Real> values) const;
 

@@ -55,7 +55,8 @@ Batch disjoint_batch(const Network& network, int images) {
         fmt::format("{} takes its images in groups of {}, so not {}", network.name, group, images));
   }
   Batch batch{.selection = every_sample(network, images)};
-  const float weight = 1.0F / (images / group * (group - 1));
+  const int pair_count = images / group * (group - 1);
+  const float weight = 1.0F / pair_count;
   for (int anchor = 0; anchor < images; anchor += group) {
     batch.pairs.push_back({anchor, anchor + 1, in_triplets ? 0 : anchor / 2 % 2, weight});
     if (in_triplets) batch.pairs.push_back({anchor, anchor + 2, 1, weight});

@@ -1,4 +1,6 @@
 // The commands on scans, as a user types them.
+#include <fmt/core.h>
+
 #include <set>
 
 #include "tests/apps/command_test.h"
@@ -61,9 +63,9 @@ TEST_F(ScanCommands, TrainEvaluateAndVerify) {
 TEST_F(ScanCommands, EveryNetworkTakesBothRecipes) {
   for (const std::string model : {"tssn", "signet", "idn", "idn-original"}) {
     for (const std::string recipe : {"best", "paper"}) {
-      SCOPED_TRACE(model + " " + recipe);
-      succeed("train scans --out run --overwrite --steps 1 --batch 1 --model " + model +
-              " --recipe " + recipe);
+      const std::string flags = fmt::format("--model {} --recipe {}", model, recipe);
+      SCOPED_TRACE(flags);
+      succeed("train scans --out run --overwrite --steps 1 --batch 1 " + flags);
       EXPECT_THAT(succeed("eval run --json").json()["eer"].get<double>(),
                   testing::AllOf(testing::Ge(0), testing::Le(1)));
       const Outcome verdict =

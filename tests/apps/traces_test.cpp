@@ -1,4 +1,6 @@
 // The studies, on pen traces since their network trains in a moment.
+#include <fmt/core.h>
+
 #include <set>
 
 #include "tests/apps/command_test.h"
@@ -50,8 +52,9 @@ TEST_F(TraceCommands, EachStudyIsRecordedAndChangesTheModel) {
                                                                   {"train-writers", "1"},
                                                                   {"recipe", "paper"},
                                                                   {"recipe", "triplet"}}) {
-    SCOPED_TRACE(flag + " " + value);
-    train("--steps 8 --" + flag + " " + value);
+    const std::string flags = fmt::format("--{} {}", flag, value);
+    SCOPED_TRACE(flags);
+    train("--steps 8 " + flags);
     EXPECT_THAT(settings_of("run")[flag].get<std::string>(), testing::StartsWith(value));
     EXPECT_NE(evaluate()["best_test_threshold"], usual);
   }
