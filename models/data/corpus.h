@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,13 @@ inline std::vector<int> samples_of(const Corpus& corpus, const std::vector<int>&
     samples.insert(samples.end(), writer.forged.begin(), writer.forged.end());
   }
   return samples;
+}
+
+// Their content hashes, by which a run knows them under any name.
+inline std::set<uint64_t> hashes_of(const Corpus& corpus, const std::vector<int>& writers) {
+  std::set<uint64_t> hashes;
+  for (const int sample : samples_of(corpus, writers)) hashes.insert(corpus.samples[sample].hash);
+  return hashes;
 }
 
 // Finds, reads and preprocesses the signatures under each root (a folder, a manifest or a feature

@@ -75,10 +75,7 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
     result.writers.test.push_back(corpus.writers[writer].name);
   }
   const std::string where = record.data.at(0).string();
-  const std::vector<int> samples = samples_of(corpus, writers);
-  std::set<uint64_t> hashes;
-  for (const int sample : samples) hashes.insert(corpus.samples[sample].hash);
-  if (data.empty() && hashes != record.test_samples) {
+  if (data.empty() && hashes_of(corpus, writers) != record.test_samples) {
     throw InputError(fmt::format(
         "{}: the run's test writers have changed there; name the data to score all unseen writers",
         where));
@@ -93,8 +90,8 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
   }
 
   Parameters parameters = model.parameters_on(backend);
-  Scorer scorer(verifier, parameters, backend.plan, Samples::of(corpus), samples,
-                request.query_change);
+  Scorer scorer(verifier, parameters, backend.plan, Samples::of(corpus),
+                samples_of(corpus, writers), request.query_change);
   scorer.encode(progress);
   scorer.fill(result.trial, progress);
 

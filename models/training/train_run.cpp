@@ -65,9 +65,7 @@ RunRecord record_of(const TrainRequest& request, const Backend& backend, const C
        {"seed", std::to_string(request.seed)},
        {"data", fingerprint(corpus)}});
   for (const auto& root : request.data) record.data.push_back(absolute(root));
-  for (const int sample : samples_of(corpus, split.test)) {
-    record.test_samples.insert(corpus.samples[sample].hash);
-  }
+  record.test_samples = hashes_of(corpus, split.test);
   return record;
 }
 

@@ -198,11 +198,8 @@ Model Trainer::best_model() const {
                names_of(corpus_, split_.test)}};
   model.is_finished = is_finished();
   model.calibrated_on_forgeries = forgeries_ == Label::skilled;
-  for (const auto* writers : {&split_.train, &split_.validation}) {
-    for (const int sample : samples_of(corpus_, *writers)) {
-      model.seen.insert(corpus_.samples[sample].hash);
-    }
-  }
+  model.seen = hashes_of(corpus_, split_.train);
+  model.seen.merge(hashes_of(corpus_, split_.validation));
   return model;
 }
 
