@@ -35,6 +35,8 @@ RunRecord record_with_test_writers(const std::filesystem::path& run) {
   return record;
 }
 
+}  // namespace
+
 std::optional<Scores> scores_against(Label forgeries, const Trial& trial, float threshold) {
   const auto found = separation(trial.decisions, forgeries);
   if (!found) return std::nullopt;
@@ -42,8 +44,6 @@ std::optional<Scores> scores_against(Label forgeries, const Trial& trial, float 
                 confusion_at(trial.decisions, forgeries, threshold),
                 confusion_at(trial.decisions, forgeries, found->best_threshold).accuracy()};
 }
-
-}  // namespace
 
 Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
                     const Progress& progress) {

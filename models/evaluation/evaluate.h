@@ -20,6 +20,9 @@ struct Scores {
   double accuracy_at_best_test_threshold = 0;
 };
 
+// Empty if the trial has no such forgeries.
+std::optional<Scores> scores_against(Label forgeries, const Trial& trial, float threshold);
+
 struct EvaluationRequest {
   std::filesystem::path run;
   // With none, the run's own test writers. Otherwise every writer of whom it has seen no signature.

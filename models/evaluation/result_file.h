@@ -9,16 +9,18 @@
 
 namespace paraph {
 
+inline bool opens_with(const std::filesystem::path& path, std::string_view opening) {
+  std::string found(opening.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(found.data(), std::ssize(found));
+  return found == opening;
+}
+
 // Writes `opening` and then `rest`. A file is replaced only if it opens the same way: manifests,
 // traces and feature tables are CSV too, and a slip must not cost one.
 inline void write_result(const std::filesystem::path& path, std::string_view opening,
                          std::vector<std::string_view> rest) {
-  if (is_regular_file(path) && file_size(path) > 0) {
-    std::string found(opening.size(), '\0');
-    std::ifstream(path, std::ios::binary).read(found.data(), std::ssize(found));
-    if (found != opening) {
-      throw InputError(fmt::format("{}: holds something else, and is not replaced", path.string()));
-    }
+  if (is_regular_file(path) && file_size(path) > 0 && !opens_with(path, opening)) {
+    throw InputError(fmt::format("{}: holds something else, and is not replaced", path.string()));
   }
   rest.insert(rest.begin(), opening);
   write_atomically(path, rest);

@@ -8,6 +8,7 @@
 
 #include "engine/atomic_file.h"
 #include "kernels/errors.h"
+#include "models/run/report_files.h"
 #include "models/run/run_folder.h"
 #include "models/training/study.h"
 
@@ -127,6 +128,7 @@ class RunWriter {
   void claim_folder() {
     if (std::exchange(has_older_run_, false)) {
       for (const auto& file : {files_.model, files_.checkpoint, files_.metrics}) remove(file);
+      remove_reports(files_.folder);
     }
     save_record(files_, record_);
   }
@@ -176,7 +178,7 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
                                  files.folder.string()));
   }
 
-  const Corpus corpus = corpus_for(request, observer.progress);
+  Corpus corpus = corpus_for(request, observer.progress);
   const Split split = split_for(request, corpus);
   const RunRecord record = record_of(request, backend, corpus, split);
   if (request.if_present == IfPresent::resume && files.holds_a_run()) {
@@ -205,7 +207,9 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   RunWriter writer(files, record, resumes);
   try {
     const TrainResult::End end = run_steps(trainer, writer, observer);
-    return {end, trainer.history()};
+    if (end != TrainResult::End::finished) return {end, trainer.history()};
+    Trial validation = trainer.best_trial();
+    return {end, trainer.history(), std::move(corpus), std::move(validation)};
   } catch (const TrainingFailed&) {
     writer.save_results(trainer);
     throw;

@@ -44,6 +44,9 @@ struct TrainResult {
 
   End end;
   std::vector<Validation> history;
+  // If this call finished the run: the data, and what its model decided on the validation writers.
+  Corpus corpus;
+  Trial validation;
 };
 
 // Bad input is an InputError, thrown before anything in the folder has changed.

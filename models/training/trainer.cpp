@@ -174,6 +174,7 @@ Validation Trainer::validate() {
       if (found) thresholds[references] = found->best_threshold;
     }
     state_.thresholds = thresholds;
+    best_trial_ = trial;
     best_.copy_from(step_.parameters());
   }
   const int stale = eer < state_.best_eer ? 0 : state_.validations_without_gain + 1;
@@ -201,6 +202,13 @@ Model Trainer::best_model() const {
   model.seen = hashes_of(corpus_, split_.train);
   model.seen.merge(hashes_of(corpus_, split_.validation));
   return model;
+}
+
+Trial Trainer::best_trial() {
+  if (best_trial_) return *best_trial_;
+  step_.parameters().copy_from(best_);
+  validator_.encode();
+  return validation_trial(1);
 }
 
 Safetensors Trainer::checkpoint() {

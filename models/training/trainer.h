@@ -47,6 +47,8 @@ class Trainer {
   int64_t steps_done() const { return state_.step; }
   // The weights that validated best, and their thresholds. Needs a validation to have run.
   Model best_model() const;
+  // Their decisions on the validation writers, with one reference. Only for a finished run.
+  Trial best_trial();
 
   // All that `restore` needs to go on as if nothing had happened.
   Safetensors checkpoint();
@@ -85,6 +87,7 @@ class Trainer {
   TrainingStep step_;
   Scorer validator_;
   Parameters best_;
+  std::optional<Trial> best_trial_;  // not in a checkpoint
   State state_;
 };
 
