@@ -12,22 +12,23 @@ namespace paraph {
 
 using Kind = Parameter::Kind;
 
-Tensor Layers::with_bias(const std::string& name, const Tensor& x) {
+Tensor Layers::bias(const std::string& name, const Tensor& x) {
+  const LayerScope scope(name);
   return add_bias(x, parameters_.get(name + ".bias", Kind::offset, {x.shape().back()}));
 }
 
 Tensor Layers::conv(const std::string& name, const Tensor& x, int filters, ConvWindow window) {
   const LayerScope scope(name);
   const Shape shape{filters, window.height, window.width, columns_of(x).channels};
-  return with_bias(name,
-                   paraph::conv(x, parameters_.get(name + ".weight", Kind::kernel, shape), window));
+  return bias(name,
+              paraph::conv(x, parameters_.get(name + ".weight", Kind::kernel, shape), window));
 }
 
 Tensor Layers::dense(const std::string& name, const Tensor& x, int outputs) {
   const LayerScope scope(name);
   Shape shape = x.shape();
   shape.at(0) = outputs;
-  return with_bias(name, paraph::dense(x, parameters_.get(name + ".weight", Kind::matrix, shape)));
+  return bias(name, paraph::dense(x, parameters_.get(name + ".weight", Kind::matrix, shape)));
 }
 
 Tensor Layers::batch_norm(const std::string& name, const Tensor& x) {

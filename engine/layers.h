@@ -20,6 +20,7 @@ class Layers {
 
   Tensor conv(const std::string& name, const Tensor& x, int filters, ConvWindow window);
   Tensor dense(const std::string& name, const Tensor& x, int outputs);
+  Tensor bias(const std::string& name, const Tensor& x);
   Tensor batch_norm(const std::string& name, const Tensor& x);
   Tensor max_pool(const std::string& name, const Tensor& x, PoolWindow window);
   Tensor average_pool(const std::string& name, const Tensor& x, PoolWindow window);
@@ -27,7 +28,6 @@ class Layers {
 
  private:
   bool training() const { return static_cast<bool>(counter_); }
-  Tensor with_bias(const std::string& name, const Tensor& x);
 
   Parameters& parameters_;
   Tensor counter_;

@@ -8,7 +8,8 @@ namespace paraph {
 // Inputs: each head's logits, then the Pairs.
 class CrossEntropy final : public LossOp {
  public:
-  explicit CrossEntropy(std::vector<double> weights) : weights_(std::move(weights)) {}
+  CrossEntropy(std::vector<double> weights, double sharpness, double centre)
+      : weights_(std::move(weights)), sharpness_(sharpness), centre_(centre) {}
 
   std::string_view name() const override { return "cross_entropy"; }
 
@@ -18,6 +19,8 @@ class CrossEntropy final : public LossOp {
            "cross-entropy takes one to three heads, each with a weight");
     const DType dtype = inputs[0].dtype();
     KernelCall call(inputs[0].device(), CrossEntropyLoss{dtype, pair_count(inputs), heads});
+    call->sharpness = sharpness_;
+    call->centre = centre_;
     call.reads(call->pairs, inputs.back());
     Traced traced{call.writes(call->loss, {1}, wide(dtype))};
     for (int head = 0; head < heads; ++head) {
@@ -31,13 +34,18 @@ class CrossEntropy final : public LossOp {
 
  private:
   std::vector<double> weights_;
+  double sharpness_;
+  double centre_;
 };
 
 // Several heads judge the same pairs, and their cross-entropies are summed with `weights`.
+// Each logit counts as sharpness * (logit - centre).
 inline Tensor inverse_supervision_loss(Tensors logits, std::vector<double> weights,
-                                       const Tensor& pairs) {
+                                       const Tensor& pairs, double sharpness = 1,
+                                       double centre = 0) {
   logits.push_back(pairs);
-  return call_op(std::make_shared<CrossEntropy>(std::move(weights)), std::move(logits));
+  return call_op(std::make_shared<CrossEntropy>(std::move(weights), sharpness, centre),
+                 std::move(logits));
 }
 
 // `logits` is [pairs][1]: the evidence that each pair is forged.

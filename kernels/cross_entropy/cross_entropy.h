@@ -32,6 +32,9 @@ struct CrossEntropyLoss {
   LogitHead heads[max_heads];
   const Pair* pairs;
   void* loss;  // one wide value
+  // A head's value v stands for the logit sharpness * (v - centre).
+  double sharpness = 1;
+  double centre = 0;
 
   Cost cost() const {
     return {20.0 * head_count * pair_count,

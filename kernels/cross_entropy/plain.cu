@@ -15,11 +15,11 @@ void cross_entropy(const CrossEntropyLoss& op, const Context& context) {
     Real loss = 0;
     for (int at = 0; at < op.head_count; ++at) {
       const LogitHead& head = op.heads[at];
-      const Real logit = as<T>(head.logits)[index];
+      const Real logit = Real(op.sharpness) * (as<T>(head.logits)[index] - Real(op.centre));
       const Real weight = Real(head.weight) * pair.weight;
       loss += weight * cross_entropy_of(logit, pair.forged != 0);
-      as<T>(head.gradient)[index] =
-          T(pair.forged ? -weight * logistic(-logit) : weight * logistic(logit));
+      const Real slope = pair.forged ? -logistic(-logit) : logistic(logit);
+      as<T>(head.gradient)[index] = T(weight * slope * Real(op.sharpness));
     }
     losses[index] = loss;
   });

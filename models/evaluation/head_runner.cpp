@@ -19,8 +19,11 @@ std::vector<float> run_head(const Verifier& verifier, Parameters& parameters,
   const Tensor reference_rows = Tensor::of_structs<int32_t>(device, batch_size);
   const Tensor query_rows = Tensor::of_structs<int32_t>(device, batch_size);
   Layers layers(parameters);
-  const Tensors logits = verifier.compare(layers, tables, reference_rows, query_rows);
-  Plan plan = plan_inference(logits, options);
+  const bool gives_distances = verifier.head == Head::match;
+  const Tensors outputs = gives_distances
+                              ? Tensors{verifier.match(tables, reference_rows, query_rows)}
+                              : verifier.compare(layers, tables, reference_rows, query_rows);
+  Plan plan = plan_inference(outputs, options);
 
   std::vector<float> scores(total);
   std::vector<int32_t> rows(batch_size);
@@ -32,10 +35,11 @@ std::vector<float> run_head(const Verifier& verifier, Parameters& parameters,
     std::ranges::transform(batch, rows.begin(), &RowPair::second);
     query_rows.write_structs<int32_t>(rows);
     plan.run();
-    for (size_t head = 0; head < logits.size(); ++head) {
+    for (size_t head = 0; head < outputs.size(); ++head) {
       const std::vector<float> values = plan.read(head);
       for (size_t index = 0; index < batch.size(); ++index) {
-        scores[start + index] += logistic(values[index]) / static_cast<float>(logits.size());
+        const float score = gives_distances ? values[index] : logistic(values[index]);
+        scores[start + index] += score / static_cast<float>(outputs.size());
       }
     }
     if (progress) progress("comparing", start + std::ssize(batch), total);

@@ -16,8 +16,10 @@ using Names = std::vector<std::pair<std::string, Choice>>;
 inline const Names<Loss> loss_names{{"contrastive", Loss::contrastive},
                                     {"triplet", Loss::triplet},
                                     {"cross-entropy", Loss::cross_entropy}};
-inline const Names<Head> head_names{
-    {"none", Head::none}, {"pairwise", Head::pairwise}, {"classifier", Head::classifier}};
+inline const Names<Head> head_names{{"none", Head::none},
+                                    {"pairwise", Head::pairwise},
+                                    {"classifier", Head::classifier},
+                                    {"match", Head::match}};
 inline const Names<Metric> metric_names{{"euclidean", Metric::euclidean},
                                         {"manhattan", Metric::manhattan},
                                         {"minkowski", Metric::minkowski}};

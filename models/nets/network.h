@@ -22,6 +22,11 @@ struct Network {
   // for each of `logit_weights`.
   std::function<Tensors(Layers&, const Tensors& reference, const Tensors& query)> compare;
   std::vector<double> logit_weights;
+  // Optional, for Head::match: from the encodings of all samples and two lists of int32 rows to
+  // [pairs][1] wide distances, which are zero between a sample and itself.
+  std::function<Tensor(const Tensors& encodings, const Tensor& reference_rows,
+                       const Tensor& query_rows)>
+      match;
 
   // Throws an InputError that lists the names.
   const Recipe& recipe(std::string_view recipe_name) const;

@@ -19,6 +19,13 @@ enum class Head {
   none,        // the distance between two embeddings
   pairwise,    // the network's own head, or a similarity network on two embeddings
   classifier,  // a dense layer on the query alone: no Siamese network at all
+  match,       // the network's own distance, which aligns two samples' local features
+};
+
+// How a match's distance becomes a logit: sharpness * (distance - threshold).
+struct MatchLogit {
+  double sharpness = 1;
+  double first_threshold = 0;  // it is learned from here on
 };
 
 // The papers' way: a fixed list of pairs, shuffled each epoch, where each pair brings its own two
@@ -74,6 +81,7 @@ struct Recipe {
   Head head = Head::none;
   Loss loss = Loss::contrastive;
   PairLossSettings pair_loss;
+  MatchLogit match_logit;
   std::variant<ListBatches, WriterBatches> batches;
   Augmentation augmentation;
   OptimizerSettings optimizer;

@@ -63,11 +63,20 @@ Tensors Verifier::encode(Layers& layers, const Tensor& input) const {
 
 Tensors Verifier::compare(Layers& layers, const Tensors& encodings, const Tensor& reference_rows,
                           const Tensor& query_rows) const {
+  if (head == Head::match) {
+    return {layers.bias("threshold", match(encodings, reference_rows, query_rows))};
+  }
   const Tensors query = gather(encodings, query_rows);
   if (head == Head::classifier) return {layers.dense("classifier", query.at(0), 1)};
   const Tensors reference = gather(encodings, reference_rows);
   if (network->compare) return network->compare(layers, reference, query);
   return {similarity_network(layers, reference.at(0), query.at(0))};
+}
+
+Tensor Verifier::match(const Tensors& encodings, const Tensor& reference_rows,
+                       const Tensor& query_rows) const {
+  const LayerScope scope("match");
+  return network->match(encodings, reference_rows, query_rows);
 }
 
 std::vector<double> Verifier::logit_weights() const {

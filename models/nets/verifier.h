@@ -37,6 +37,9 @@ struct Verifier {
   Tensors compare(Layers& layers, const Tensors& encodings, const Tensor& reference_rows,
                   const Tensor& query_rows) const;
   std::vector<double> logit_weights() const;
+  // With Head::match: the distances from which `compare` makes its logits.
+  Tensor match(const Tensors& encodings, const Tensor& reference_rows,
+               const Tensor& query_rows) const;
 
   // Makes the parameters exist, still without values. Returns the outputs for one sample or pair.
   Tensors declare(Parameters& parameters) const;

@@ -27,7 +27,10 @@ void expect_consistent(const Verifier& verifier) {
                               ? network.height > 1 && verifier.width == network.width
                               : network.height == 1 && std::ssize(mean) == verifier.width &&
                                     std::ssize(deviation) == verifier.width;
-  if (!input_fits || (network.compare && verifier.head != Head::pairwise)) {
+  const bool head_fits = network.compare
+                             ? verifier.head == Head::pairwise
+                             : static_cast<bool>(network.match) == (verifier.head == Head::match);
+  if (!input_fits || !head_fits) {
     throw InputError("its metadata does not fit its network");
   }
 }

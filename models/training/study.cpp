@@ -11,13 +11,20 @@ namespace {
 // A loss and a head go together, so asking for one may settle the other.
 void change_loss_and_head(const Network& network, const Study& study, Recipe& recipe) {
   const Loss loss_before = recipe.loss;
+  const Head head_before = recipe.head;
   recipe.head = study.head.value_or(recipe.head);
   recipe.loss =
       study.loss.value_or(recipe.head == Head::classifier ? Loss::cross_entropy : recipe.loss);
-  if (recipe.loss == Loss::cross_entropy && !study.head) recipe.head = Head::pairwise;
-  if (network.compare && (recipe.head != Head::pairwise || recipe.loss != Loss::cross_entropy)) {
+  if (recipe.loss == Loss::cross_entropy && !study.head && !network.match)
+    recipe.head = Head::pairwise;
+  if ((network.compare || network.match) &&
+      (recipe.head != head_before || recipe.loss != loss_before)) {
     throw InputError(
         fmt::format("{} has no embedding: it takes no other --loss or --head", network.name));
+  }
+  if (recipe.head == Head::match && !network.match) {
+    throw InputError(
+        fmt::format("--head match needs local features, which {} lacks", network.name));
   }
   if (recipe.loss == Loss::cross_entropy && recipe.head == Head::none) {
     throw InputError("--loss cross-entropy needs a head, not --head none");

@@ -39,9 +39,9 @@ Tensor TrainingStep::siamese_loss(const Verifier& verifier, const Recipe& recipe
 
   reference_rows_ = Tensor::of_structs<int32_t>(pairs_.device(), pairs_.shape()[0]);
   query_rows_ = Tensor::of_structs<int32_t>(pairs_.device(), pairs_.shape()[0]);
-  const Tensor of_head =
-      inverse_supervision_loss(verifier.compare(layers, encodings, reference_rows_, query_rows_),
-                               verifier.logit_weights(), pairs_);
+  const Tensor of_head = inverse_supervision_loss(
+      verifier.compare(layers, encodings, reference_rows_, query_rows_), verifier.logit_weights(),
+      pairs_, recipe.match_logit.sharpness, recipe.match_logit.first_threshold);
   return loss ? add(loss, of_head) : of_head;
 }
 
