@@ -6,13 +6,14 @@ import sys
 import time
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 import worker
 from results import Results, Row
 from scheduler import Scheduler
-from setups import SETUPS
+from setups import SCAN_NETWORKS, SETUPS
 from support import BUILDS, ROOT
 
 # Stands in for stages.py. It notes when each stage begins and ends, and misbehaves by name.
@@ -24,16 +25,16 @@ for line in sys.stdin:
     print("begin", stage, file=log)
     time.sleep(1000 if (model, setup) == ("slow", "autotune") else 0.01)
     print("end", stage, file=log)
-    if (model, setup) == ("crashing", "eager"):
+    if (model, stage, setup) == ("crashing", "prepare", "eager"):
         sys.exit(1)
     answer = {"result": {} if stage == "start" else [1e-3, 1]}
     print(json.dumps({"error": "no"} if model == "failing" else answer), flush=True)
 """
 
 
-def timed(engine: str, precision: str, seconds: float, model: str = "one") -> Row:
-    row = Row(model, 16, engine, precision, "some set-up")
-    row.record(seconds, peak_bytes=1)
+def timed(engine: str, precision: str, seconds: float, model: str = "one", **problem: Any) -> Row:
+    row = Row(model, 16, engine, precision, "fused" if engine == "Paraph" else "eager", **problem)
+    row.record(seconds, peak_bytes=1 if engine == "Paraph" else round(1000 / seconds))
     return row
 
 
@@ -52,7 +53,22 @@ def test_ratios_are_against_the_fastest_pytorch(device: str, ratios: list[float]
     results = Results(device, rows)
     results.save()
     assert [row.ratio for row in rows] == ratios
-    assert results.table().endswith("failed: out of memory")
+    assert "failed: out of memory" in results.table()
+
+
+def test_the_overview_compares_like_with_like() -> None:
+    rows = [timed("Paraph", "f32", 1, model) for model in [*SCAN_NETWORKS, "osvnet"]]
+    rows += [timed("Paraph", "f32", 1, "idn", task="inference")]
+    for model, seconds in zip([*SCAN_NETWORKS, "osvnet"], [1, 2, 2, 4, 100], strict=True):
+        rows += [timed("PyTorch", "f32", seconds, model), timed("PyTorch", "f32", 200, model)]
+        rows += [timed("PyTorch", "f32", 0.5, model, task="inference")]
+        rows += [timed("PyTorch", "f32", 0.1, model, simd="avx2")]
+    results = Results("cpu", rows)
+    results.save()
+    speed = results.overview("ratio")
+    assert speed["training, f32"]["scan mean"] == pytest.approx(2)
+    assert speed["inference, f32"] == {"idn": 0.5}
+    assert results.overview("memory_share")["training, f32"]["tssn"] == 1 / 5
 
 
 def schedule(folder: Path, models: list[str], seconds: float) -> list[Row]:
@@ -90,6 +106,23 @@ def test_a_whole_run(folder: Path) -> None:
     command += ["--json", folder / "json", "--table", folder / "table"]
     table = subprocess.check_output(list(map(str, command)), text=True)
     assert table == (folder / "table").read_text()
-    ours, theirs = json.loads((folder / "json").read_text())["results"]
-    assert (ours["engine"], ours["images"], theirs["ratio"]) == ("Paraph", 72, 1)
-    assert ours["ratio"] == theirs["seconds"] / ours["seconds"]
+    report = json.loads((folder / "json").read_text())
+    for task in ("training", "inference"):
+        ours, theirs = (row for row in report["results"] if row["task"] == task)
+        assert (ours["engine"], ours["images"], theirs["ratio"]) == ("Paraph", 72, 1)
+        assert report["speed"][f"{task}, bf16"] == {"osvnet": theirs["seconds"] / ours["seconds"]}
+
+
+def test_real_scans_with_avx2(folder: Path) -> None:
+    if "avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this CPU has no AVX2")
+    synth = [BUILDS["cpu"] / "paraph", "synth", "--out", folder / "data", "--writers", "1"]
+    subprocess.check_call(list(map(str, synth)))
+    command = [sys.executable, ROOT / "tools/twins/peer_benchmark.py", "--model", "twin-cnn"]
+    command += ["--task", "inference", "--setup", "fused", "eager", "--threads", "1"]
+    command += ["--step-bench", BUILDS["cpu"] / "step_bench", "--images", "12"]
+    command += ["--simd", "avx2", "--data", folder / "data", "--json", folder / "json"]
+    subprocess.check_call(list(map(str, command)))
+    report = json.loads((folder / "json").read_text())
+    assert report["samples"].startswith("scans of")
+    assert list(report["speed"]) == ["inference with AVX2, f32"]

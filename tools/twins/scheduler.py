@@ -9,7 +9,7 @@ import time
 from typing import Any
 
 from results import Results, Row, report_progress
-from setups import is_autotuned
+from setups import TASKS, is_autotuned
 from worker import Worker
 
 LONGEST_TURN_ON_GPU = 60  # seconds; a hang in a turn holds up everyone
@@ -19,12 +19,13 @@ def share_out(rows: list[Row], device: str) -> list[list[Row]]:
     """The rows of each worker, those that give a result soonest first.
 
     On a GPU, set-ups share a process and so cuDNN's search, but autotuning is slow and gets its
-    own. On a CPU each has a process, whose peak memory is then its own.
+    own. On a CPU each has a process, whose peak memory is then its own: inference goes first,
+    and training needs more.
     """
     shares: dict[object, list[Row]] = {}
-    for row in sorted(rows, key=lambda row: is_autotuned(row.setup)):
-        kind = is_autotuned(row.setup) if device == "cuda" else row.setup
-        shares.setdefault((row.model, row.precision, kind), []).append(row)
+    for row in sorted(rows, key=lambda row: (is_autotuned(row.setup), TASKS.index(row.task))):
+        kind = (is_autotuned(row.setup), row.task) if device == "cuda" else row.setup
+        shares.setdefault((row.model, row.precision, row.simd, kind), []).append(row)
     return list(shares.values())
 
 
@@ -92,7 +93,7 @@ class Scheduler:
         elif stage.name == "measure" and stage.row:
             stage.row.record(*answer["result"])
             outcome += f", {answer['result'][0] * 1e3:.3f} ms a step"
-        what = f"{stage.name} {stage.row.setup}" if stage.row else stage.name
+        what = f"{stage.name} {stage.row.setup} {stage.row.problem}" if stage.row else stage.name
         report_progress(f"PyTorch {first.model} {first.precision} {what}: {outcome}")
         if error or not worker.stages:
             worker.kill()

@@ -2,15 +2,34 @@
 
 from dataclasses import dataclass
 
-# As in bench/step_bench.cpp: a repetition is five iterations, each of as many steps as fill this.
-ITERATION_SECONDS = 0.025
-ITERATIONS = 5
-REPETITIONS = 3
+# As in bench/step_bench.cpp: after one untimed step, a round is as many steps as fill the shortest
+# round, and the median is taken over enough rounds to reach both of the other limits.
+SHORTEST_ROUND = 0.04
+LEAST_SECONDS = 0.3
+FEWEST_ROUNDS = 3
+
+TASKS = ["inference", "training"]  # by peak memory, since a process may run one after the other
+SCAN_NETWORKS = ["twin-cnn", "tssn", "idn", "signet"]  # those of the geometric mean
+
+# What holds each side to an instruction set.
+SIMD_VARIABLES: dict[str, dict[str, str]] = {
+    "best": {},
+    "avx2": {
+        "PARAPH_SIMD": "avx2",
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    },
+}
 
 
 @dataclass(frozen=True)
 class Setup:
-    """All are channels-last, and use autocast over f32 weights unless the precision is f32."""
+    """All are channels-last, and use autocast unless the precision is f32.
+
+    Training keeps f32 weights. Inference rounds them once, and compiling freezes them, which lets
+    Inductor fold and prepack them.
+    """
 
     compile_mode: str | None = None
     whole_step_graph: bool = False
@@ -28,10 +47,12 @@ SETUPS = {
 }
 PARAPH_SETUPS = ["fused", "unfused"]
 DEFAULT_SETUPS = {
-    "cpu": [*PARAPH_SETUPS, "eager"],
+    "cpu": ["fused", "eager", "compile"],
     "cuda": [*PARAPH_SETUPS, *(name for name in SETUPS if name != "compile")],
 }
 DEFAULT_PRECISIONS = {"cpu": ["bf16", "f32"], "cuda": ["bf16", "fp16"]}
+DEFAULT_MODELS = {"cpu": [*SCAN_NETWORKS, "osvnet"], "cuda": ["twin-cnn"]}
+DEFAULT_TASKS = {"cpu": TASKS, "cuda": ["training"]}
 
 
 def is_autotuned(name: str) -> bool:

@@ -1,25 +1,44 @@
-"""The step of models/training/random_step.h in PyTorch, made ready and then timed."""
+"""The steps of models/training/random_step.h in PyTorch, made ready and then timed."""
 
 import math
 import resource
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from losses import disjoint_loss
 from networks import TWINS
-from setups import ITERATION_SECONDS, ITERATIONS, REPETITIONS, Setup
+from setups import FEWEST_ROUNDS, LEAST_SECONDS, SHORTEST_ROUND, Setup
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def samples(shape: tuple[int, int, int], scans: str) -> Tensor:
+    """Dense and random, or the bytes of a file as often as they are needed."""
+    if not scans:
+        return torch.rand(shape)
+    pixels = torch.frombuffer(bytearray(Path(scans).read_bytes()), dtype=torch.uint8)
+    count = math.prod(shape)
+    return pixels.repeat(math.ceil(count / len(pixels)))[:count].view(shape) / 255
 
 
 class TwinStep:
     """fp16 runs without loss scaling, which real training would have to pay for."""
 
-    def __init__(self, model: str, precision: str, device: str, images: int, setup: Setup) -> None:
+    def __init__(
+        self,
+        model: str,
+        precision: str,
+        device: str,
+        scans: str,
+        images: int,
+        setup: Setup,
+        task: str,
+    ) -> None:
         self.setup = setup
         self.device = device
         self.dtype = DTYPES[precision]
@@ -27,28 +46,26 @@ class TwinStep:
         kind = TWINS[model]
         with torch.device(device):
             self.twin = kind(kind.paper_head)
-            self.images = torch.rand(images, *kind.size, 1, dtype=self.dtype).permute(0, 3, 1, 2)
-            self.loss = torch.zeros([])
+        pixels = samples((images, *kind.size), scans).to(device, self.dtype)
+        self.images = pixels.unsqueeze(3).permute(0, 3, 1, 2)
         self.twin.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.optimizer = torch.optim.Adam(
-            self.twin.parameters(),
-            lr=1e-3,
-            fused=not setup.compiled_optimizer,
-            foreach=setup.compiled_optimizer,
-            capturable=setup.whole_step_graph,
-        )
-
-        self.forward: Callable[[], Tensor] = self._eager_forward
-        self.update: Callable[[], object] = self.optimizer.step
-        self.run: Callable[[], None] = self._step
+        self.forward: Callable[[], list[Tensor]]
+        self.forward = self._loss if task == "training" else self._encodings
+        self.step = self._train if task == "training" else self._infer
+        self.run: Callable[[], None] = self.step
+        if task == "training":
+            self._add_optimizer()
+        else:
+            self.twin.eval().to(self.dtype)
         if mode := setup.compile_mode:
+            from torch._inductor import config  # here, or eager PyTorch would pay its memory
+
+            config.freezing = task == "inference"
             torch._dynamo.mark_static_address(self.images)  # or its graphs copy them every step
-            self.forward = torch.compile(self._eager_forward, mode=mode, dynamic=False)
-        if setup.compiled_optimizer:
-            self.update = torch.compile(lambda: self.optimizer.step(), dynamic=False)
+            self.forward = torch.compile(self.forward, mode=mode, dynamic=False)
 
     def run_once(self) -> None:
-        self._step()
+        self.step()
         self._wait()
 
     def prepare(self) -> None:
@@ -64,44 +81,79 @@ class TwinStep:
 
     def measure(self) -> tuple[float, int]:
         """The median seconds of a step, and the peak bytes: resident on a CPU, held on a GPU."""
-        self._seconds_per_step(1)
-        steps = ITERATIONS * math.ceil(ITERATION_SECONDS / self._seconds_per_step(1))
         if self.device == "cuda":
-            self._seconds_per_step(steps)  # raises the clocks, and outlasts others' last kernels
-        seconds = statistics.median(self._seconds_per_step(steps) for _ in range(REPETITIONS))
-        if not math.isfinite(loss := self.loss.item()):
-            raise ArithmeticError(f"the loss is {loss}, at {seconds * 1e3:.3f} ms a step")
+            self._median_seconds()  # raises the clocks, and outlasts others' last kernels
+        seconds = self._median_seconds()
+        if not self.result.isfinite().all():
+            raise ArithmeticError(f"the result is not finite, at {seconds * 1e3:.3f} ms a step")
         if self.device == "cuda":
             return seconds, torch.cuda.max_memory_allocated()
         return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
-    def _eager_forward(self) -> Tensor:
-        with torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32):
-            return disjoint_loss(self.twin, self.images)
+    def _add_optimizer(self) -> None:
+        self.optimizer = torch.optim.Adam(
+            self.twin.parameters(),
+            lr=1e-3,
+            fused=not self.setup.compiled_optimizer,
+            foreach=self.setup.compiled_optimizer,
+            capturable=self.setup.whole_step_graph,
+        )
+        self.update: Callable[[], object] = self.optimizer.step
+        if self.setup.compiled_optimizer:
+            self.update = torch.compile(lambda: self.optimizer.step(), dynamic=False)
 
-    def _step(self) -> None:
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32)
+
+    def _loss(self) -> list[Tensor]:
+        with self._autocast():
+            return [disjoint_loss(self.twin, self.images)]
+
+    def _encodings(self) -> list[Tensor]:
+        with self._autocast():
+            return self.twin.encode(self.images)
+
+    def _forward(self) -> Tensor:
         if self.setup.compile_mode == "max-autotune":
             torch.compiler.cudagraph_mark_step_begin()
+        return self.forward()[0]
+
+    def _train(self) -> None:
         self.optimizer.zero_grad(set_to_none=True)
-        loss = self.forward()
+        loss = self._forward()
         loss.backward()
         self.update()
-        self.loss = loss.detach()
+        self.result = loss.detach()
+
+    def _infer(self) -> None:
+        with torch.inference_mode():
+            self.result = self._forward()
 
     def _capture(self) -> None:
         graph = torch.cuda.CUDAGraph()
-        self.optimizer.zero_grad(set_to_none=True)
+        self.twin.zero_grad(set_to_none=True)
         with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
-            self._step()
+            self.step()
         self.run = graph.replay
 
-    def _seconds_per_step(self, steps: int) -> float:
+    def _median_seconds(self) -> float:
+        steps, total = 1, 0.0
+        rounds: list[float] = []
+        while len(rounds) < FEWEST_ROUNDS or total < LEAST_SECONDS:
+            if (seconds := self._seconds(steps)) < SHORTEST_ROUND:
+                steps = math.ceil(steps * 1.25 * SHORTEST_ROUND / seconds)
+            else:
+                rounds.append(seconds / steps)
+                total += seconds
+        return statistics.median(rounds)
+
+    def _seconds(self, steps: int) -> float:
         self._wait()
         start = time.perf_counter()
         for _ in range(steps):
             self.run()
         self._wait()
-        return (time.perf_counter() - start) / steps
+        return time.perf_counter() - start
 
     def _wait(self) -> None:
         if self.device == "cuda":

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from results import Row
-from setups import SETUPS, is_autotuned
+from setups import SETUPS, SIMD_VARIABLES, is_autotuned
 
 # Without these, PyTorch loses half its speed on a CPU to page faults.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "17000000000"}
@@ -49,12 +49,14 @@ class Worker:
         self.stages += [Stage(name, row) for row in rows for name in ("prepare", "measure")]
         self.busy_since: float | None = None
         self._is_paused = False
+        arguments = [first.model, first.precision, device, str(first.images), first.simd]
+        variables = SIMD_VARIABLES[first.simd] | (KEEP_FREED_MEMORY if device == "cpu" else {})
         self._process = subprocess.Popen(
-            [*PROGRAM, first.model, first.precision, device, str(first.images)],
+            [*PROGRAM, *arguments, *([first.scans] if first.scans else [])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | (KEEP_FREED_MEMORY if device == "cpu" else {}),
+            env=os.environ | variables,
             preexec_fn=os.setpgrp,  # so that a signal reaches its compilers too
         )
 
@@ -70,7 +72,8 @@ class Worker:
     def begin(self) -> None:
         assert self._process.stdin
         self.busy_since = time.monotonic()
-        line = f"{self.stage.name} {self.stage.row.setup if self.stage.row else ''}\n"
+        row = self.stage.row or self.rows[0]
+        line = f"{self.stage.name} {row.setup} {row.task}\n"
         with suppress(BrokenPipeError):  # `answer` reports it
             self._process.stdin.write(line.encode())
 
