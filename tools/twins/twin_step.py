@@ -49,7 +49,7 @@ class TwinStep:
         pixels = samples((images, *kind.size), scans).to(device, self.dtype)
         self.images = pixels.unsqueeze(3).permute(0, 3, 1, 2)
         self.twin.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.forward: Callable[[], list[Tensor]]
+        self.forward: Callable[[Tensor], list[Tensor]]
         self.forward = self._loss if task == "training" else self._encodings
         self.step = self._train if task == "training" else self._infer
         self.run: Callable[[], None] = self.step
@@ -61,7 +61,9 @@ class TwinStep:
             from torch._inductor import config  # here, or eager PyTorch would pay its memory
 
             config.freezing = task == "inference"
-            torch._dynamo.mark_static_address(self.images)  # or its graphs copy them every step
+            # That spares its graphs a copy, but freezing would take the images for constants.
+            if task == "training":
+                torch._dynamo.mark_static_address(self.images)
             self.forward = torch.compile(self.forward, mode=mode, dynamic=False)
 
     def run_once(self) -> None:
@@ -81,11 +83,15 @@ class TwinStep:
 
     def measure(self) -> tuple[float, int]:
         """The median seconds of a step, and the peak bytes: resident on a CPU, held on a GPU."""
+        earlier = self.result.clone()
+        self.images.copy_(self.images.flip(0))
         if self.device == "cuda":
             self._median_seconds()  # raises the clocks, and outlasts others' last kernels
         seconds = self._median_seconds()
         if not self.result.isfinite().all():
             raise ArithmeticError(f"the result is not finite, at {seconds * 1e3:.3f} ms a step")
+        if self.step == self._infer and self.result.equal(earlier):
+            raise ArithmeticError("other images gave the same result, so work was left out")
         if self.device == "cuda":
             return seconds, torch.cuda.max_memory_allocated()
         return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
@@ -105,18 +111,18 @@ class TwinStep:
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32)
 
-    def _loss(self) -> list[Tensor]:
+    def _loss(self, images: Tensor) -> list[Tensor]:
         with self._autocast():
-            return [disjoint_loss(self.twin, self.images)]
+            return [disjoint_loss(self.twin, images)]
 
-    def _encodings(self) -> list[Tensor]:
+    def _encodings(self, images: Tensor) -> list[Tensor]:
         with self._autocast():
-            return self.twin.encode(self.images)
+            return self.twin.encode(images)
 
     def _forward(self) -> Tensor:
         if self.setup.compile_mode == "max-autotune":
             torch.compiler.cudagraph_mark_step_begin()
-        return self.forward()[0]
+        return self.forward(self.images)[0]
 
     def _train(self) -> None:
         self.optimizer.zero_grad(set_to_none=True)
