@@ -208,6 +208,10 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident_blocks)
 }
 
 struct MmaKernels {
+  static bool can_choose_tile(const ConvShape& shape, DType dtype) {
+    return moves_in_chunks(shape, dtype);
+  }
+
   // The widest tile that the columns fill. Where shared memory is short (many cards have 99 KB), a
   // second block on each multiprocessor is worth more than a fourth stage.
   template <class Use>
@@ -241,10 +245,25 @@ Variant<Kernel> mma_variant(KernelFunction<Kernel> run,
           .run = run};
 }
 
-using Passes = ImplicitGemm<MmaKernels, bf16>;
+template <class Kernels, class Name>
+Registration register_passes(Name name) {
+  using Passes = ImplicitGemm<Kernels, bf16>;
+  return Registration{name(mma_variant(Passes::forward)), name(mma_variant(Passes::backward_data)),
+                      name(mma_variant(Passes::backward_weights, Passes::workspace_bytes))};
+}
 
-const Registration registration{mma_variant(Passes::forward), mma_variant(Passes::backward_data),
-                                mma_variant(Passes::backward_weights, Passes::workspace_bytes)};
+template <class Tile>
+Registration register_tile() {
+  using Fixed = FixedTile<MmaKernels, Tile>;
+  return register_passes<Fixed>([](const auto& variant) {
+    return Fixed::named(variant, size_of_tile<Tile>() + "_" + stages_suffix(Tile::stages));
+  });
+}
+
+const Registration registrations[] = {register_passes<MmaKernels>(std::identity{}),
+                                      register_tile<MmaTile<32>>(), register_tile<MmaTile<64>>(),
+                                      register_tile<MmaTile<128, 3>>(),
+                                      register_tile<MmaTile<128>>()};
 
 }  // namespace
 }  // namespace paraph

@@ -12,6 +12,7 @@
 
 #include "kernels/bias_relu/bias_relu.h"
 #include "kernels/conv/matrices.cuh"
+#include "kernels/conv/named_tiles.h"
 #include "kernels/conv/partial_sums.cuh"
 #include "kernels/device/launch.cuh"
 
@@ -207,6 +208,29 @@ struct ImplicitGemm {
                 tiles_in<Tile>(shape.taps() * shape.channels, shape.filters);
     });
     return std::max(1, std::min(filling, static_cast<int>(shape.out_pixels() / fewest_pixels)));
+  }
+};
+
+// A rung's kernels with one tile for every shape.
+template <class Kernels, class Tile>
+struct FixedTile : Kernels {
+  template <class Use>
+  static void with_tile(const ConvShape& /*shape*/, int /*columns*/, const DeviceInfo& /*device*/,
+                        Use use) {
+    use.template operator()<Tile>();
+  }
+
+  // Of a variant that was made from these kernels.
+  template <class Kernel>
+  static Variant<Kernel> named(Variant<Kernel> variant, const std::string& suffix) {
+    variant.supports = [](const Kernel& conv, const DeviceInfo& device) {
+      const ConvShape& shape = conv.shape;
+      const int columns = std::is_same_v<Kernel, ConvBackwardData> ? shape.channels : shape.filters;
+      return Kernels::can_choose_tile(shape, conv.dtype) &&
+             is_worth_trying(Tile::columns, columns) &&
+             Tile::shared_bytes <= device.shared_bytes_per_block;
+    };
+    return on_request(variant, suffix);
   }
 };
 

@@ -162,10 +162,19 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident_blocks)
 }
 
 struct TiledKernels {
+  static bool moves_in_fours(const ConvShape& shape) {
+    return shape.channels % 4 == 0 && shape.filters % 4 == 0;
+  }
+
+  // In bf16 this rung is only the default on cards with no tensor cores for it, which train in f32.
+  static bool can_choose_tile(const ConvShape& shape, DType dtype) {
+    return dtype == DType::f32 && moves_in_fours(shape);
+  }
+
   template <class Use>
   static void with_tile(const ConvShape& shape, int columns, const DeviceInfo& /*device*/,
                         Use use) {
-    if (shape.channels % 4 != 0 || shape.filters % 4 != 0) {
+    if (!moves_in_fours(shape)) {
       use.template operator()<TiledTile<32, 1>>();
     } else if (columns <= 32) {
       use.template operator()<TiledTile<32, 4>>();
@@ -180,20 +189,33 @@ struct TiledKernels {
   }
 };
 
-using InBf16 = ImplicitGemm<TiledKernels, bf16>;
-using InF32 = ImplicitGemm<TiledKernels, float>;
+template <class Kernels, class Name>
+Registration register_passes(Name name) {
+  using InBf16 = ImplicitGemm<Kernels, bf16>;
+  using InF32 = ImplicitGemm<Kernels, float>;
+  return Registration{
+      name(Variant<ConvForward>{
+          .name = "tiled", .rung = Rung::tiled, .run = by_dtype(InBf16::forward, InF32::forward)}),
+      name(Variant<ConvBackwardData>{.name = "tiled",
+                                     .rung = Rung::tiled,
+                                     .run = by_dtype(InBf16::backward_data, InF32::backward_data)}),
+      name(Variant<ConvBackwardWeights>{
+          .name = "tiled",
+          .rung = Rung::tiled,
+          .workspace_bytes = InF32::workspace_bytes,
+          .run = by_dtype(InBf16::backward_weights, InF32::backward_weights)})};
+}
 
-const Registration registration{
-    Variant<ConvForward>{
-        .name = "tiled", .rung = Rung::tiled, .run = by_dtype(InBf16::forward, InF32::forward)},
-    Variant<ConvBackwardData>{.name = "tiled",
-                              .rung = Rung::tiled,
-                              .run = by_dtype(InBf16::backward_data, InF32::backward_data)},
-    Variant<ConvBackwardWeights>{
-        .name = "tiled",
-        .rung = Rung::tiled,
-        .workspace_bytes = InF32::workspace_bytes,
-        .run = by_dtype(InBf16::backward_weights, InF32::backward_weights)}};
+template <class Tile>
+Registration register_tile() {
+  using Fixed = FixedTile<TiledKernels, Tile>;
+  return register_passes<Fixed>(
+      [](const auto& variant) { return Fixed::named(variant, size_of_tile<Tile>()); });
+}
+
+const Registration registrations[] = {register_passes<TiledKernels>(std::identity{}),
+                                      register_tile<TiledTile<32, 4>>(),
+                                      register_tile<TiledTile<64, 4>>()};
 
 }  // namespace
 }  // namespace paraph

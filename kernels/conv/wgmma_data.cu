@@ -215,28 +215,41 @@ void launch_plan(const Plan<Tile>& plan, const Context& context) {
 template <class Kernel>
 constexpr Major major_of = std::is_same_v<Kernel, ConvForward> ? Major::k : Major::mn;
 
-template <class Kernel>
+template <class Kernel, class Choice>
 bool supports(const Kernel& conv, const DeviceInfo& device) {
   // The phases of a strided data gradient interleave, and a TMA store writes whole runs of pixels.
   const ConvWindow& window = conv.shape.window;
   if (major_of<Kernel> == Major::mn && window.stride_y * window.stride_x > 1) return false;
   const Problem problem = problem_of(conv);
   return moves_in_chunks(conv.shape, conv.dtype) && Window::can_describe(problem.windows) &&
-         with_plan(problem, device, [](const auto&) {});
+         Choice::with_plan(problem, device, [](const auto&) {});
 }
 
-template <class Kernel>
+template <class Kernel, class Choice>
 void run(const Kernel& conv, const Context& context) {
-  with_plan(problem_of(conv), context.device.info(),
+  Choice::with_plan(problem_of(conv), context.device.info(),
             [&](const auto& plan) { launch_plan<major_of<Kernel>>(plan, context); });
 }
 
-template <class Kernel>
+template <class Kernel, class Choice = ByShape>
 Variant<Kernel> wgmma_variant() {
-  return {.name = "wgmma", .rung = Rung::wgmma, .supports = supports<Kernel>, .run = run<Kernel>};
+  return {.name = "wgmma",
+          .rung = Rung::wgmma,
+          .supports = supports<Kernel, Choice>,
+          .run = run<Kernel, Choice>};
 }
 
-const Registration registration{wgmma_variant<ConvForward>(), wgmma_variant<ConvBackwardData>()};
+template <class... Choices>
+Registration register_with() {
+  return Registration{wgmma_variant<ConvForward>(), wgmma_variant<ConvBackwardData>(),
+                      on_request(wgmma_variant<ConvForward, Choices>(), Choices::suffix())...,
+                      on_request(wgmma_variant<ConvBackwardData, Choices>(), Choices::suffix())...};
+}
+
+const Registration registration =
+    register_with<OneTile<Plan, Wide<64>>, OneTile<Plan, Wide<32>>, OneTile<Plan, Long>,
+                  OneTile<Plan, Medium<64>>, OneTile<Plan, Medium<32>>, OneTile<Plan, Narrow<64>>,
+                  OneTile<Plan, Narrow<32>>, ShortRing<ByShape, 3>, ShortRing<ByShape, 5>>();
 
 }  // namespace
 }  // namespace paraph::wgmma_data

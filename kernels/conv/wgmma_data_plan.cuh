@@ -43,14 +43,21 @@ struct Plan {
   int tiles;
   Tap taps[longest_window * longest_window];
 
+  static bool suits(const Problem& problem) {
+    return is_worth_trying(Tile::columns, problem.columns) &&
+           is_worth_trying(Tile::chunk, problem.windows.channels.value());
+  }
+
+  int stages() const { return weights.stages; }
+
   // Empty if the patches of this shape do not fit.
-  static std::optional<Plan> make(const Problem& problem, const DeviceInfo& device) {
+  static std::optional<Plan> make(const Problem& problem, const DeviceInfo& device, int stages) {
     const WindowMatrix& windows = problem.windows;
     const Patch<Tile::chunk> patch(
         longest_patch(windows, Tile::rows, {0, windows.down.taps.value() - 1}));
     const int first = header_bytes + staged_bytes;
     const int room = static_cast<int>(device.shared_bytes_per_block) - first;
-    const int most_weights = std::min((room - 2 * patch.bytes()) / weight_bytes, most_stages);
+    const int most_weights = std::min((room - 2 * patch.bytes()) / weight_bytes, stages);
     if (most_weights < 3) return std::nullopt;
 
     const int tiles_across = ceil_div(problem.columns, Tile::columns);
@@ -82,28 +89,37 @@ struct Plan {
   }
 };
 
-template <int chunk, class Use>
-bool with_chunk(const Problem& problem, const DeviceInfo& device, Use use) {
-  using Wide = Plan<WgmmaTile<4, 1, 128, chunk>>;
-  using Long = Plan<WgmmaTile<4, 2, 64, 32>>;
-  using Medium = Plan<WgmmaTile<4, 1, 64, chunk>>;
-  using Narrow = Plan<WgmmaTile<3, 2, 32, chunk>>;
-  const int columns = problem.columns;
-  // Small tiles win for as long as each gets a multiprocessor to itself.
-  const bool is_large =
-      ceil_div(problem.windows.rows(), 256) * ceil_div(columns, 64) > device.multiprocessors;
-  return (columns > 64 && is_large && try_plan<Wide>(problem, device, use)) ||
-         (columns > 32 && is_large && chunk == 32 && try_plan<Long>(problem, device, use)) ||
-         (columns > 32 && try_plan<Medium>(problem, device, use)) ||
-         try_plan<Narrow>(problem, device, use);
-}
+template <int chunk>
+using Wide = WgmmaTile<4, 1, 128, chunk>;
+using Long = WgmmaTile<4, 2, 64, 32>;
+template <int chunk>
+using Medium = WgmmaTile<4, 1, 64, chunk>;
+template <int chunk>
+using Narrow = WgmmaTile<3, 2, 32, chunk>;
 
-// Calls `use` with the first plan that fits, in the order in which they measure.
-template <class Use>
-bool with_plan(const Problem& problem, const DeviceInfo& device, Use use) {
-  const bool fills_wide_chunks = round_up(problem.windows.channels.value(), 32) % 64 == 0;
-  return (fills_wide_chunks && with_chunk<64>(problem, device, use)) ||
-         with_chunk<32>(problem, device, use);
-}
+// The first plan that fits, in the order in which they measure.
+struct ByShape {
+  template <class Use>
+  static bool with_plan(const Problem& problem, const DeviceInfo& device, Use use,
+                        int stages = most_stages) {
+    const bool fills_wide_chunks = round_up(problem.windows.channels.value(), 32) % 64 == 0;
+    return (fills_wide_chunks && with_chunk<64>(problem, device, stages, use)) ||
+           with_chunk<32>(problem, device, stages, use);
+  }
+
+  template <int chunk, class Use>
+  static bool with_chunk(const Problem& problem, const DeviceInfo& device, int stages, Use use) {
+    const int columns = problem.columns;
+    // Small tiles win for as long as each gets a multiprocessor to itself.
+    const bool is_large =
+        ceil_div(problem.windows.rows(), 256) * ceil_div(columns, 64) > device.multiprocessors;
+    return (columns > 64 && is_large &&
+            try_plan<Plan<Wide<chunk>>>(problem, device, stages, use)) ||
+           (columns > 32 && is_large && chunk == 32 &&
+            try_plan<Plan<Long>>(problem, device, stages, use)) ||
+           (columns > 32 && try_plan<Plan<Medium<chunk>>>(problem, device, stages, use)) ||
+           try_plan<Plan<Narrow<chunk>>>(problem, device, stages, use);
+  }
+};
 
 }  // namespace paraph::wgmma_data

@@ -7,6 +7,7 @@
 #include <bit>
 #include <optional>
 
+#include "kernels/conv/named_tiles.h"
 #include "kernels/conv/patch.cuh"
 
 namespace paraph {
@@ -166,12 +167,38 @@ class Accumulator {
   uint32_t fragments_[in_flight][batch_fragments][4];
 };
 
-// Calls `use(plan)` if the problem fits this kind of plan, and says whether it did.
+// Calls `use(plan)` if the problem fits this kind of plan, and says whether it did. Its main ring
+// gets at most `stages`.
 template <class Plan, class Problem, class Use>
-bool try_plan(const Problem& problem, const DeviceInfo& device, Use use) {
-  const std::optional<Plan> plan = Plan::make(problem, device);
+bool try_plan(const Problem& problem, const DeviceInfo& device, int stages, Use use) {
+  const std::optional<Plan> plan = Plan::make(problem, device, stages);
   if (plan) use(*plan);
   return plan.has_value();
 }
+
+// A variant is made from a Choice, whose `with_plan(problem, device, use)` answers as try_plan
+// does. The default one goes by the shape, and these two are for measuring it.
+template <template <class> class Plan, class Tile>
+struct OneTile {
+  static std::string suffix() { return size_of_tile<Tile>() + "x" + std::to_string(Tile::chunk); }
+
+  template <class Problem, class Use>
+  static bool with_plan(const Problem& problem, const DeviceInfo& device, Use use) {
+    return Plan<Tile>::suits(problem) && try_plan<Plan<Tile>>(problem, device, most_stages, use);
+  }
+};
+
+// The usual tile, where its ring would be longer than this.
+template <class ByShape, int stages>
+struct ShortRing {
+  static std::string suffix() { return stages_suffix(stages); }
+
+  template <class Problem, class Use>
+  static bool with_plan(const Problem& problem, const DeviceInfo& device, Use use) {
+    int usual = 0;
+    ByShape::with_plan(problem, device, [&](const auto& plan) { usual = plan.stages(); });
+    return usual > stages && ByShape::with_plan(problem, device, use, stages);
+  }
+};
 
 }  // namespace paraph

@@ -39,8 +39,12 @@ struct Plan {
             std::min(((tile + 1) * Tile::rows - 1) / entries_a_row, windows.down.taps.value() - 1)};
   }
 
+  static bool suits(const ConvShape& shape) { return is_worth_trying(Tile::chunk, shape.channels); }
+
+  int stages() const { return ring.stages; }
+
   // Empty if the patches of this shape do not fit.
-  static std::optional<Plan> make(const ConvShape& shape, const DeviceInfo& device) {
+  static std::optional<Plan> make(const ConvShape& shape, const DeviceInfo& device, int stages) {
     const WindowMatrix windows = input_windows(shape);
     const int tiles_a_chunk = ceil_div(shape.taps() * Tile::chunk, Tile::rows);
     int pixels = 0;
@@ -50,7 +54,7 @@ struct Plan {
     const Patch<Tile::chunk> patch(pixels);
     const int stage_bytes = patch_offset + patch.bytes();
     const int room = static_cast<int>(device.shared_bytes_per_block) - header_bytes;
-    const RingLayout ring{0, header_bytes, stage_bytes, std::min(room / stage_bytes, 8)};
+    const RingLayout ring{0, header_bytes, stage_bytes, std::min({room / stage_bytes, stages, 8})};
     if (ring.stages < 2) return std::nullopt;
 
     Plan plan{windows, shape.filters, patch, ring, tiles_a_chunk, 1};
@@ -191,40 +195,60 @@ void launch_plan(const Plan<Tile>& plan, const ConvBackwardWeights& conv, const 
   add_up(partial, as<float>(conv.dweight), context);
 }
 
-// Calls `use` with the first plan that fits, in the order in which they measure. The tiles divide a
-// 3x3 window well: a third of it at 64 channels, and all of it at 32.
-template <class Use>
-bool with_plan(const ConvShape& shape, const DeviceInfo& device, Use use) {
-  using Wide = Plan<WgmmaTile<3, 1, 128, 64>>;
-  using Narrow = Plan<WgmmaTile<5, 1, 64, 32>>;
-  const bool is_wide = shape.channels > 32 && shape.filters > 64;
-  return (is_wide && try_plan<Wide>(shape, device, use)) || try_plan<Narrow>(shape, device, use);
-}
+// The tiles divide a 3x3 window well: a third of it at 64 channels, and all of it at 32.
+using Wide = WgmmaTile<3, 1, 128, 64>;
+using Narrow = WgmmaTile<5, 1, 64, 32>;
 
+// The first plan that fits, in the order in which they measure.
+struct ByShape {
+  template <class Use>
+  static bool with_plan(const ConvShape& shape, const DeviceInfo& device, Use use,
+                        int stages = most_stages) {
+    const bool is_wide = shape.channels > 32 && shape.filters > 64;
+    return (is_wide && try_plan<Plan<Wide>>(shape, device, stages, use)) ||
+           try_plan<Plan<Narrow>>(shape, device, stages, use);
+  }
+};
+
+template <class Choice>
 bool supports(const ConvBackwardWeights& conv, const DeviceInfo& device) {
   // With fewer taps most of a tile is empty, and `mma` is faster.
   constexpr int fewest_taps = 3;
   return moves_in_chunks(conv.shape, conv.dtype) && conv.shape.taps() >= fewest_taps &&
          Window::can_describe(input_windows(conv.shape)) &&
-         with_plan(conv.shape, device, [](const auto&) {});
+         Choice::with_plan(conv.shape, device, [](const auto&) {});
 }
 
+template <class Choice>
 size_t workspace_bytes(const ConvBackwardWeights& conv, const DeviceInfo& device) {
   int splits = 0;
-  with_plan(conv.shape, device, [&](const auto& plan) { splits = plan.splits; });
+  Choice::with_plan(conv.shape, device, [&](const auto& plan) { splits = plan.splits; });
   return PartialSums(conv.shape, splits, nullptr).bytes();
 }
 
+template <class Choice>
 void run(const ConvBackwardWeights& conv, const Context& context) {
-  with_plan(conv.shape, context.device.info(),
+  Choice::with_plan(conv.shape, context.device.info(),
             [&](const auto& plan) { launch_plan(plan, conv, context); });
 }
 
-const Registration registration{Variant<ConvBackwardWeights>{.name = "wgmma",
-                                                             .rung = Rung::wgmma,
-                                                             .supports = supports,
-                                                             .workspace_bytes = workspace_bytes,
-                                                             .run = run}};
+template <class Choice>
+Variant<ConvBackwardWeights> wgmma_variant() {
+  return {.name = "wgmma",
+          .rung = Rung::wgmma,
+          .supports = supports<Choice>,
+          .workspace_bytes = workspace_bytes<Choice>,
+          .run = run<Choice>};
+}
+
+template <class... Choices>
+Registration register_with() {
+  return Registration{wgmma_variant<ByShape>(),
+                      on_request(wgmma_variant<Choices>(), Choices::suffix())...};
+}
+
+const Registration registration = register_with<OneTile<Plan, Wide>, OneTile<Plan, Narrow>,
+                                                ShortRing<ByShape, 2>, ShortRing<ByShape, 3>>();
 
 }  // namespace
 }  // namespace paraph

@@ -91,19 +91,6 @@ __device__ inline void tma_load(void* shared, const TensorMap& map, uint64_t* ba
       : "memory");
 }
 
-// Loads one row for each of box_pixels output pixels, running on over row ends and images. `x` and
-// `y` place the first one's filter in the input: output position * stride - padding.
-__device__ inline void tma_load_im2col(void* shared, const TensorMap& map, uint64_t* barrier,
-                                       int channel, int x, int y, int image, uint16_t tap_x,
-                                       uint16_t tap_y) {
-  PARAPH_SM90_ASM(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes "
-      "[%0], [%1, {%3, %4, %5, %6}], [%2], {%7, %8};" ::"r"(shared_address(shared)),
-      "l"(&map), "r"(shared_address(barrier)), "r"(channel), "r"(x), "r"(y), "r"(image), "h"(tap_x),
-      "h"(tap_y)
-      : "memory");
-}
-
 // Starts the copy of a box to global memory, less what lies outside the tensor. No coordinate may
 // be negative.
 __device__ inline void tma_store(const TensorMap& map, const void* shared, int x, int y) {

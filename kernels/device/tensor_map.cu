@@ -65,27 +65,4 @@ TensorMap tiled_tensor_map(const void* data, DType dtype, std::initializer_list<
   return map;
 }
 
-TensorMap im2col_tensor_map(const void* data, const Im2colShape& shape, Swizzle swizzle) {
-  static const auto encode =
-      driver_function<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
-  const cuuint64_t sizes[] = {cuuint64_t(shape.channels), cuuint64_t(shape.width),
-                              cuuint64_t(shape.height), cuuint64_t(shape.images)};
-  const cuuint64_t pixel_bytes = shape.channels * sizeof(bf16);
-  const cuuint64_t stride_bytes[] = {pixel_bytes, pixel_bytes * shape.width,
-                                     pixel_bytes * shape.width * shape.height};
-  // The filter's top left tap stays between these offsets from the image's two corners.
-  const int lower_corner[] = {-shape.pad_width, -shape.pad_height};
-  const int upper_corner[] = {shape.pad_width - (shape.filter_width - 1),
-                              shape.pad_height - (shape.filter_height - 1)};
-  const cuuint32_t steps[] = {1, cuuint32_t(shape.stride), cuuint32_t(shape.stride), 1};
-  TensorMap map;
-  check_encoding(encode(&map, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 4, const_cast<void*>(data), sizes,
-                        stride_bytes, lower_corner, upper_corner, shape.box_channels,
-                        shape.box_pixels, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                        static_cast<CUtensorMapSwizzle>(swizzle),
-                        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-  correct_small_tensor(map, stride_bytes[2] * shape.images);
-  return map;
-}
-
 }  // namespace paraph

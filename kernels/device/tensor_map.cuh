@@ -25,17 +25,4 @@ struct TensorAxis {
 TensorMap tiled_tensor_map(const void* data, DType dtype, std::initializer_list<TensorAxis> axes,
                            Swizzle swizzle);
 
-// A bf16 NHWC tensor, and the convolution that slides over it.
-struct Im2colShape {
-  int images, height, width, channels;
-  int filter_height, filter_width;
-  int pad_height, pad_width;  // on both sides
-  int stride;
-  int box_pixels;  // at most 1024
-  int box_channels;
-};
-
-// For copies of what one filter tap sees at `box_pixels` consecutive output pixels.
-TensorMap im2col_tensor_map(const void* data, const Im2colShape& shape, Swizzle swizzle);
-
 }  // namespace paraph

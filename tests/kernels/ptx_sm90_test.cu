@@ -23,7 +23,7 @@ __device__ void fill_shared(const bf16* in, int bytes) {
 }
 
 struct Box {
-  int rank;  // 0 for im2col
+  int rank;
   int4 at;
   int bytes;
   int shared_offset;
@@ -38,7 +38,6 @@ __global__ void load_box(const __grid_constant__ TensorMap map, Box box, bf16* o
     fence_proxy_async();
     mbarrier_arrive_expect_tx(barrier, box.bytes);
     const int4 at = box.at;
-    if (box.rank == 0) tma_load_im2col(tile, map, barrier, at.x, at.y, at.z, at.w, 2, 1);
     if (box.rank == 2) tma_load(tile, map, barrier, at.x, at.y);
     if (box.rank == 3) tma_load(tile, map, barrier, at.x, at.y, at.z);
     if (box.rank == 4) tma_load(tile, map, barrier, at.x, at.y, at.z, at.w);
@@ -79,33 +78,6 @@ TEST_F(PtxSm90, TmaLoad) {
   }
   add_load(fixture, "starting three rows into the pattern",
            map_of_rank(2, in.data(), Swizzle::bytes128), {2, {}, 24 * 128, 384});
-  fixture.check();
-}
-
-TEST_F(PtxSm90, TmaLoadIm2col) {
-  const DeviceArray in(seeded_values(tensor_size, 4));
-  Fixture fixture;
-  for (const Swizzle swizzle : {Swizzle::bytes64, Swizzle::bytes128}) {
-    for (const int stride : {1, 2}) {
-      for (const int pad : {0, 1, 2}) {
-        const Im2colShape shape = {.images = 3,
-                                   .height = 5,
-                                   .width = 7,
-                                   .channels = 72,
-                                   .filter_height = 2,
-                                   .filter_width = 3,
-                                   .pad_height = pad / 2,
-                                   .pad_width = pad,
-                                   .stride = stride,
-                                   .box_pixels = 64,
-                                   .box_channels = row_bytes(swizzle) / 2};
-        add_load(fixture,
-                 fmt::format("rows of {}, stride {}, padding {}", row_bytes(swizzle), stride, pad),
-                 im2col_tensor_map(in.data(), shape, swizzle),
-                 {0, {16, 2 * stride - pad, stride - pad / 2, 1}, 64 * row_bytes(swizzle), 0});
-      }
-    }
-  }
   fixture.check();
 }
 

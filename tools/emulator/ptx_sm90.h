@@ -46,9 +46,6 @@ void tma_load(void* shared, const CUtensorMap& map, uint64_t* barrier, Integers.
   emulator::load_tile(shared, map, barrier, sizeof...(at), {static_cast<int>(at)...});
 }
 
-void tma_load_im2col(void* shared, const CUtensorMap& map, uint64_t* barrier, int channel, int x,
-                     int y, int image, uint16_t tap_x, uint16_t tap_y);
-
 template <class... Integers>
 void tma_store(const CUtensorMap& map, const void* shared, Integers... at) {
   emulator::store_tile(map, shared, sizeof...(at), {static_cast<int>(at)...});

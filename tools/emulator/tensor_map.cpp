@@ -1,4 +1,4 @@
-// The limits are those that cuda.h documents for the two encoders.
+// The limits are those that cuda.h documents for the encoder.
 #include "tools/emulator/tensor_map.h"
 
 #include <cuda_runtime.h>
@@ -36,7 +36,7 @@ CUresult encode(CUtensorMap* map, const TensorLayout& layout) {
   for (int axis = 0; axis < layout.rank; ++axis) {
     const int64_t stride = layout.stride_bytes[axis];
     is_valid &= is_between(layout.sizes[axis], 1, int64_t{1} << 32);
-    is_valid &= is_between(layout.box[axis], 1, layout.is_im2col && axis == 1 ? 1024 : 256);
+    is_valid &= is_between(layout.box[axis], 1, 256);
     is_valid &= axis == 0 || (stride % 16 == 0 && is_between(stride, 0, (int64_t{1} << 40) - 1));
   }
   const bool is_swizzled = layout.swizzle != Swizzle::none;
@@ -75,31 +75,6 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
   return encode(map, layout);
 }
 
-CUresult cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
-                                 void* data, const cuuint64_t* sizes,
-                                 const cuuint64_t* stride_bytes, const int* lower_corner,
-                                 const int* upper_corner, cuuint32_t box_channels,
-                                 cuuint32_t box_pixels, const cuuint32_t* steps,
-                                 CUtensorMapInterleave, CUtensorMapSwizzle swizzle,
-                                 CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
-  if (rank != 4) return CUDA_ERROR_NOT_SUPPORTED;
-  TensorLayout layout = layout_of(type, rank, data, sizes, stride_bytes, swizzle);
-  layout.is_im2col = true;
-  layout.box[0] = box_channels;
-  layout.box[1] = box_pixels;
-  for (int axis = 0; axis < 2; ++axis) {
-    if (!is_between(lower_corner[axis], -128, 127) || !is_between(upper_corner[axis], -128, 127) ||
-        !is_between(steps[axis + 1], 1, 8) ||
-        lower_corner[axis] >= layout.sizes[axis + 1] + upper_corner[axis]) {
-      return CUDA_ERROR_INVALID_VALUE;
-    }
-    layout.lower_corner[axis] = lower_corner[axis];
-    layout.upper_corner[axis] = upper_corner[axis];
-    layout.steps[axis] = steps[axis + 1];
-  }
-  return encode(map, layout);
-}
-
 // New enough that no caller patches the bits of a tensor map.
 cudaError_t cudaDriverGetVersion(int* version) {
   *version = CUDART_VERSION;
@@ -111,7 +86,5 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
   const std::string_view name = symbol;
   *function = nullptr;
   if (name == "cuTensorMapEncodeTiled") *function = reinterpret_cast<void*>(cuTensorMapEncodeTiled);
-  if (name == "cuTensorMapEncodeIm2col")
-    *function = reinterpret_cast<void*>(cuTensorMapEncodeIm2col);
   return cudaSuccess;
 }

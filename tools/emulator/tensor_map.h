@@ -14,12 +14,9 @@ struct TensorLayout {
   std::byte* data;
   std::array<int64_t, 4> sizes;
   std::array<int64_t, 4> stride_bytes;
-  std::array<int, 4> box;  // for im2col: channels, pixels, 1, 1
+  std::array<int, 4> box;
   int rank;
   Swizzle swizzle;
-  bool is_im2col;
-  // For im2col, along x and y.
-  std::array<int8_t, 2> lower_corner, upper_corner, steps;
 
   int element_bytes() const { return static_cast<int>(stride_bytes[0]); }
   int box_row_bytes() const { return box[0] * element_bytes(); }

@@ -27,25 +27,13 @@ struct BoxCopy {
   TensorLayout tensor;
   uint32_t shared;
   Coordinates origin;
-  std::array<int, 2> tap;  // im2col only
 
   int bytes() const { return tensor.box_rows() * tensor.box_row_bytes(); }
 
-  // For im2col: the last place of the filter's first tap along x (0) or y (1).
-  int64_t last_position(int axis) const {
-    return tensor.sizes[axis + 1] - 1 + tensor.upper_corner[axis];
-  }
-
   void step_to_next_row(Coordinates& at) const {
     int axis = 1;
-    if (tensor.is_im2col) {
-      for (; axis < 3 && (at[axis] += tensor.steps[axis - 1]) > last_position(axis - 1); ++axis) {
-        at[axis] = tensor.lower_corner[axis - 1];  // NOLINT(bugprone-signed-char-misuse)
-      }
-    } else {
-      for (; axis < 3 && ++at[axis] == origin[axis] + tensor.box[axis]; ++axis) {
-        at[axis] = origin[axis];
-      }
+    for (; axis < 3 && ++at[axis] == origin[axis] + tensor.box[axis]; ++axis) {
+      at[axis] = origin[axis];
     }
     if (axis == 3) ++at[3];
   }
@@ -55,12 +43,11 @@ struct BoxCopy {
   void for_each_chunk(Visit visit) const {
     Coordinates at = origin;
     for (int row = 0; row < tensor.box_rows(); ++row, step_to_next_row(at)) {
-      const Coordinates source = {at[0], at[1] + tap[0], at[2] + tap[1], at[3]};
       bool is_inside = true;
       int64_t row_offset = 0;
       for (int axis = 1; axis < 4; ++axis) {
-        is_inside &= source[axis] >= 0 && source[axis] < tensor.sizes[axis];
-        row_offset += source[axis] * tensor.stride_bytes[axis];
+        is_inside &= at[axis] >= 0 && at[axis] < tensor.sizes[axis];
+        row_offset += at[axis] * tensor.stride_bytes[axis];
       }
       for (int done = 0; done < tensor.box_row_bytes(); done += chunk_bytes) {
         const int64_t offset = int64_t{at[0]} * tensor.element_bytes() + done;
@@ -79,12 +66,12 @@ struct BoxCopy {
   }
 };
 
-BoxCopy start_copy(const CUtensorMap& map, const void* shared, int rank, bool is_im2col,
+BoxCopy start_copy(const CUtensorMap& map, const void* shared, int rank,
                    Coordinates origin) {
   start_async_operation("a TMA copy");
   const BoxCopy copy{decode(map), to_shared_address(shared), origin};
-  if (copy.tensor.rank != rank || copy.tensor.is_im2col != is_im2col) {
-    fault(cudaErrorIllegalInstruction, "a TMA copy differs from its tensor map in rank or mode");
+  if (copy.tensor.rank != rank) {
+    fault(cudaErrorIllegalInstruction, "a TMA copy differs from its tensor map in rank");
   }
   check_shared(shared, copy.bytes(), 128, "a TMA copy");
   if (origin[0] * copy.tensor.element_bytes() % chunk_bytes != 0) {
@@ -126,26 +113,14 @@ PerBlock<Stores> stores;
 
 void emulator::load_tile(void* shared, const CUtensorMap& map, uint64_t* barrier, int rank,
                          Coordinates at) {
-  load(start_copy(map, shared, rank, false, at), barrier);
-}
-
-void tma_load_im2col(void* shared, const CUtensorMap& map, uint64_t* barrier, int channel, int x,
-                     int y, int image, uint16_t tap_x, uint16_t tap_y) {
-  BoxCopy copy = start_copy(map, shared, 4, true, {channel, x, y, image});
-  copy.tap = {tap_x, tap_y};
-  if (x < copy.tensor.lower_corner[0] || x > copy.last_position(0) ||
-      y < copy.tensor.lower_corner[1] || y > copy.last_position(1)) {
-    fault(cudaErrorIllegalInstruction,
-          fmt::format("an im2col load starts at ({}, {}), where no filter fits", x, y));
-  }
-  load(copy, barrier);
+  load(start_copy(map, shared, rank, at), barrier);
 }
 
 void emulator::store_tile(const CUtensorMap& map, const void* shared, int rank, Coordinates at) {
   if (*std::min_element(at.begin(), at.end()) < 0) {
     fault(cudaErrorIllegalInstruction, "a TMA store at a negative coordinate");
   }
-  stores->by_thread[current->rank].add(start_copy(map, shared, rank, false, at));
+  stores->by_thread[current->rank].add(start_copy(map, shared, rank, at));
 }
 
 void tma_store_commit() { stores->by_thread[current->rank].commit(); }
