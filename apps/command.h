@@ -15,6 +15,7 @@ using Action = std::function<Exit()>;
 
 Action demo_command(CLI::App& app);
 Action synth_command(CLI::App& app);
+Action audit_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action eval_command(CLI::App& app);
 Action verify_command(CLI::App& app);

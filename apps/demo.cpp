@@ -47,7 +47,8 @@ void verify_unseen_writers(const fs::path& run, const Evaluation& evaluation,
     for (const int sample : std::span(writer.genuine).first(demo_references)) {
       references.push_back(corpus.samples[sample].path);
     }
-    fmt::print("\nWriter {}, never trained on, with {} references:\n", name, demo_references);
+    fmt::print("\nWriter {}, never trained on, with {} references:\n", printable(name),
+               demo_references);
     print_verdicts(verify(
         model, references,
         {corpus.samples[writer.genuine.back()].path, corpus.samples[writer.forged.back()].path},

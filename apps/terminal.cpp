@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <utility>
+
+#include "models/data/text.h"
 
 namespace paraph {
 namespace {
@@ -20,6 +24,33 @@ void clear_progress() {
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// Beyond ASCII: the second set of controls, and the marks that reorder or break a line.
+bool steers_terminal(uint32_t code) {
+  return (code >= 0x80 && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string spelling_out_controls(std::string_view bytes, bool of_ascii_too) {
+  const std::string text = to_utf8(bytes);
+  std::string shown;
+  for (size_t at = 0, length = 0; at < text.size(); at += length) {
+    // UTF-8 gives a character's length in its leading ones, and six bits in each further byte.
+    const auto first = static_cast<unsigned char>(text[at]);
+    const int ones = std::countl_one(first);
+    length = std::max(ones, 1);
+    uint32_t code = first & 0x7f >> ones;
+    for (size_t next = 1; next < length; ++next) code = code << 6 | (text[at + next] & 0x3f);
+    if (of_ascii_too && (code < 0x20 || code == 0x7f)) {
+      shown += fmt::format("\\x{:02x}", code);
+    } else if (steers_terminal(code)) {
+      shown += fmt::format("\\u{:04x}", code);
+    } else {
+      shown.append(text, at, length);
+    }
+  }
+  return shown;
 }
 
 class ProgressDisplay {
@@ -56,16 +87,11 @@ class ProgressDisplay {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const unsigned char byte : text) {
-    if (byte < 0x20 || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", byte);
-    } else {
-      shown += static_cast<char>(byte);
-    }
-  }
-  return shown;
+std::string printable(std::string_view text) { return spelling_out_controls(text, true); }
+
+void print_json_text(std::string_view text) {
+  // JSON has no other controls left than the breaks between its lines.
+  fmt::print("{}\n", spelling_out_controls(text, false));
 }
 
 void print_note(std::string_view text) {

@@ -8,8 +8,12 @@
 
 namespace paraph {
 
-// With control characters spelled out, so that a file's name cannot command the terminal.
+// With control characters and bytes that are not UTF-8 spelled out, so that a file's name cannot
+// command the terminal.
 std::string printable(std::string_view text);
+
+// To standard output, with the same care.
+void print_json_text(std::string_view text);
 
 void print_note(std::string_view text);
 void print_error(std::string_view text);

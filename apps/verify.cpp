@@ -34,6 +34,7 @@ class Verify {
         verify(model, {references_.begin(), references_.end()}, {queries_.begin(), queries_.end()},
                backend, progress_display());
     std::ranges::for_each(model.caveats(), print_note);
+    std::ranges::for_each(verification.notes, print_note);
     for (const std::string& error : verification.errors) print_error(error);
     as_json_ ? print_json(json_of(verification)) : print_verdicts(verification);
     if (!verification.errors.empty()) return Exit::bad_input;

@@ -2,7 +2,7 @@ add_subdirectory(data)
 
 find_library(csv_library csv REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS nets/*.cpp evaluation/*.cpp run/*.cpp training/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS nets/*.cpp audit/*.cpp evaluation/*.cpp run/*.cpp training/*.cpp)
 add_library(paraph_models STATIC ${sources})
 target_link_libraries(paraph_models
   PUBLIC paraph_engine paraph_data

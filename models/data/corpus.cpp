@@ -33,15 +33,20 @@ void read_sample(Corpus& corpus, int64_t index) {
     sample.hash = content_hash(scan);
     const GreyImage image =
         preprocess_file(scan, sample.path, corpus.preprocessing, corpus.height, corpus.width);
+    sample.fingerprint = corpus.preprocessing == Preprocessing::clean
+                             ? fingerprint_of_cleaned(image)
+                             : fingerprint_of_scan(scan);
     std::copy(image.pixels.begin(), image.pixels.end(), &corpus.pixels[start]);
   } else if (corpus.preprocessing == Preprocessing::pen_features) {
     const PenTrace trace = load_trace(sample.path);
-    sample.hash = hash_of(trace.data(), trace.size());
+    sample.hash = content_hash_of_trace(trace);
+    sample.fingerprint = fingerprint_of_trace(trace);
+    sample.rate_is_assumed = rate_is_assumed(trace, sample.path);
     const std::vector<float> features =
         naming_file(sample.path, [&] { return pen_features(trace, corpus.width); });
     std::copy(features.begin(), features.end(), &corpus.features[start]);
   } else {
-    sample.hash = hash_of(&corpus.features[start], corpus.width);
+    sample.hash = content_hash_of_row(corpus, index);
   }
 }
 
@@ -62,33 +67,19 @@ const char* noun(const Corpus& corpus) {
   return takes_scans(corpus.preprocessing) ? "scan" : "signature";
 }
 
-// Of several bad files the first is reported, whichever thread meets one first.
 void read_samples(Corpus& corpus, const Progress& progress) {
   const int count = static_cast<int>(corpus.samples.size());
   const bool scans = takes_scans(corpus.preprocessing);
   corpus.pixels.resize(scans ? int64_t{count} * corpus.height * corpus.width : 0);
   corpus.features.resize(scans ? 0 : int64_t{count} * corpus.width);
-  const std::string task = fmt::format("reading {}", input_name(corpus.preprocessing));
-  std::atomic<int> first_failed = count;
-  std::exception_ptr failure;
-  std::mutex mutex;
-  int done = 0;
-#pragma omp parallel for schedule(dynamic)
-  for (int index = 0; index < count; ++index) {
-    if (index > first_failed) continue;
-    try {
-      read_sample(corpus, index);
-      const std::lock_guard lock(mutex);
-      if (progress) progress(task, ++done, count);
-    } catch (...) {
-      const std::lock_guard lock(mutex);
-      if (index < first_failed) {
-        first_failed = index;
-        failure = std::current_exception();
-      }
-    }
+  read_each(
+      count, [&](int index) { read_sample(corpus, index); },
+      fmt::format("reading {}", input_name(corpus.preprocessing)), progress);
+  std::vector<std::string> untimed;
+  for (const Sample& sample : corpus.samples) {
+    if (sample.rate_is_assumed) untimed.push_back(sample.path);
   }
-  if (failure) std::rethrow_exception(failure);
+  add_note(corpus, assumed_rate_note, untimed);
 }
 
 // Writers of two corpora with a genuine signature in common are one person, who must not be split
@@ -188,10 +179,16 @@ void keep_samples(Corpus& corpus, std::vector<bool> kept) {
 
   for (int from = 0; from < std::ssize(kept); ++from) {
     Sample& sample = corpus.samples[from];
-    kept[from] = kept[from] && has_genuine[sample.writer];
-    if (!kept[from]) continue;
-    const int to = static_cast<int>(samples.size());
+    if (!has_genuine[sample.writer]) {
+      kept[from] = false;
+      continue;
+    }
     sample.writer = new_writer[sample.writer];
+    if (!kept[from]) {
+      corpus.dropped_copies.push_back(std::move(sample));
+      continue;
+    }
+    const int to = static_cast<int>(samples.size());
     Writer& writer = writers[sample.writer];
     (sample.forged ? writer.forged : writer.genuine).push_back(to);
     samples.push_back(std::move(sample));
@@ -210,14 +207,50 @@ uint64_t content_hash(const GreyImage& scan) {
   return XXH3_64bits_withSeed(scan.pixels.data(), scan.pixels.size(), size);
 }
 
+uint64_t content_hash_of_trace(const PenTrace& trace) {
+  return hash_of(trace.data(), trace.size());
+}
+
+uint64_t content_hash_of_row(const Corpus& corpus, int64_t sample) {
+  return hash_of(&corpus.features[sample * corpus.width], corpus.width);
+}
+
+void read_each(int count, const std::function<void(int)>& read, std::string_view task,
+               const Progress& progress) {
+  std::atomic<int> first_failed = count;
+  std::exception_ptr failure;
+  std::mutex mutex;
+  int done = 0;
+#pragma omp parallel for schedule(dynamic)
+  for (int index = 0; index < count; ++index) {
+    if (index > first_failed) continue;
+    try {
+      read(index);
+      const std::lock_guard lock(mutex);
+      if (progress) progress(task, ++done, count);
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (index < first_failed) {
+        first_failed = index;
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+Corpus read_corpus(Corpus listed, int height, const Progress& progress) {
+  listed.height = takes_scans(listed.preprocessing) ? height : 1;
+  if (listed.preprocessing == Preprocessing::pen_features) check_pen_feature_count(listed.width);
+  read_samples(listed, progress);
+  merge_shared_writers(listed);
+  keep_samples(listed, choose_among_copies(listed));
+  return listed;
+}
+
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress) {
-  Corpus corpus = list_corpus(roots, preprocessing, width);
-  corpus.height = takes_scans(preprocessing) ? height : 1;
-  if (corpus.preprocessing == Preprocessing::pen_features) check_pen_feature_count(width);
-  read_samples(corpus, progress);
-  merge_shared_writers(corpus);
-  keep_samples(corpus, choose_among_copies(corpus));
+  Corpus corpus = read_corpus(list_corpus(roots, preprocessing, width), height, progress);
   if (corpus.writers.empty()) {
     throw InputError(
         fmt::format("{}: no writer has a genuine {} that is filed under no other writer or label",

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/data/fingerprint.h"
 #include "models/data/preprocess.h"
 #include "models/data/progress.h"
 
@@ -19,6 +20,8 @@ struct Sample {
   int writer = 0;              // Whose signature it is or imitates.
   bool forged = false;
   uint64_t hash = 0;  // Of the content: see content_hash, or a trace's points, or a row's features.
+  Fingerprint fingerprint{};
+  bool rate_is_assumed = false;  // Of a trace.
 };
 
 struct Writer {
@@ -40,6 +43,8 @@ struct Corpus {
   std::vector<float> features;     // Otherwise: samples x width, finite and not standardised.
   int duplicates = 0;              // Surplus copies.
   std::vector<std::string> notes;  // What was skipped or dropped, a line each.
+  std::vector<std::string> feature_names;  // A feature table's.
+  std::vector<Sample> dropped_copies;      // Those of the writers who stay.
 };
 
 // Every sample of some writers.
@@ -66,5 +71,19 @@ inline std::set<uint64_t> hashes_of(const Corpus& corpus, const std::vector<int>
 // kind of signature is an InputError.
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress = {});
+
+// The same for what list_corpus has found, or a part of it.
+Corpus read_corpus(Corpus listed, int height, const Progress& progress);
+
+// Calls `read` with every index below `count`, on all threads. Of several calls that throw, the
+// first index's exception comes out, whichever thread meets one first.
+void read_each(int count, const std::function<void(int)>& read, std::string_view task,
+               const Progress& progress);
+
+// Of a trace's points, so it is the same however its file was saved.
+uint64_t content_hash_of_trace(const PenTrace& trace);
+
+// Of a row of the corpus's features.
+uint64_t content_hash_of_row(const Corpus& corpus, int64_t sample);
 
 }  // namespace paraph

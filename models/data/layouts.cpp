@@ -148,10 +148,21 @@ std::optional<Placement> place_sign_data(const path& file) {
   return Placement{above_if(grouped, set), writer, forged};
 }
 
+// The plain layout, with another word for a label.
+std::optional<Placement> place_plain_in_other_words(const path& file) {
+  const path folder = file.parent_path();
+  const std::string label = name_of(folder);
+  const bool forged = is_among(label, {"forgery", "forgeries", "fake", "skilled"});
+  if (!forged && label != "real") return std::nullopt;
+  return in_writer_folder(folder.parent_path(), forged);
+}
+
 // Kaggle30 comes before the plain layout, whose folder names it shares.
-constexpr std::array layouts = {
-    place_kaggle30, place_plain,     place_bhsig260,         place_cedar,       place_gpds,
-    place_svc2004,  place_sign_data, place_sigcomp_training, place_sigcomp_test};
+constexpr std::array layouts = {place_kaggle30,     place_plain,
+                                place_bhsig260,     place_cedar,
+                                place_gpds,         place_svc2004,
+                                place_sign_data,    place_sigcomp_training,
+                                place_sigcomp_test, place_plain_in_other_words};
 
 }  // namespace
 
@@ -171,12 +182,21 @@ FileKind kind_by_name(const path& name) {
   return FileKind::unknown;
 }
 
-bool is_clutter(const path& name) {
-  return name.native().starts_with('.') ||
-         is_among(lower_case(name.stem()),
-                  {"__macosx", "@eadir", "icon\r", "readme", "license", "licence"}) ||
-         is_among(lower_case(name.extension()),
-                  {".db", ".ini", ".md", ".json", ".xml", ".xmp", ".aae", ".genuine", ".forgery"});
+bool is_clutter(const path& name, bool is_folder) {
+  const std::string whole = lower_case(name);
+  if (whole.starts_with('.')) return true;
+  // Any other folder may be a writer's, such as "Ann Lee.MD".
+  if (is_folder) {
+    return is_among(
+        whole, {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"});
+  }
+  std::string letters = lower_case(name.stem());
+  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return letters.starts_with("readme") || whole.starts_with("~$") || whole.ends_with('~') ||
+         whole.starts_with("thumbs.db") || whole.ends_with(":zone.identifier") ||
+         is_among(lower_case(name.stem()), {"icon\r", "license", "licence", "copying"}) ||
+         is_among(lower_case(name.extension()), {".db", ".ini", ".md", ".json", ".xml", ".xmp",
+                                                 ".aae", ".lnk", ".url", ".genuine", ".forgery"});
 }
 
 }  // namespace paraph

@@ -21,6 +21,6 @@ enum class FileKind { image, text, unknown };
 FileKind kind_by_name(const std::filesystem::path& name);
 
 // Whether a file or folder of this name is what systems and archives leave beside signatures.
-bool is_clutter(const std::filesystem::path& name);
+bool is_clutter(const std::filesystem::path& name, bool is_folder);
 
 }  // namespace paraph

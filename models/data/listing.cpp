@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "kernels/errors.h"
 #include "models/data/layouts.h"
@@ -23,7 +25,7 @@ struct FoundCorpus {
 };
 
 struct Search {
-  Preprocessing wanted;
+  std::optional<Preprocessing> wanted;  // Or else any kind.
   int width;
   std::vector<FoundCorpus> corpora;
   std::set<fs::path> visited;
@@ -34,13 +36,18 @@ struct Search {
   std::vector<std::string> misfits;
   std::vector<std::string> other_kind;
   std::vector<std::string> revisited;
+  std::vector<std::string> empty_folders;
   std::vector<std::string> skipped_columns;
+  std::map<fs::path, std::string> missing;
 
-  Search(Preprocessing wanted, int width) : wanted(wanted), width(width) {}
+  Search(std::optional<Preprocessing> wanted, int width) : wanted(wanted), width(width) {}
+
+  bool wants_scans() const { return wanted && takes_scans(*wanted); }
+  std::string_view wanted_name() const { return wanted ? input_name(*wanted) : "signatures"; }
 
   [[noreturn]] void refuse_kind(const fs::path& path, std::string_view held) const {
-    throw InputError(fmt::format("{}: holds {}, and the model takes {}", path.string(), held,
-                                 input_name(wanted)));
+    throw InputError(
+        fmt::format("{}: holds {}, and the model takes {}", path.string(), held, wanted_name()));
   }
 
   bool is_new(const fs::path& path) {
@@ -50,8 +57,12 @@ struct Search {
   }
 
   void add(const fs::path& source, const std::string& name, TableRow row) {
-    const FileKind unwanted = takes_scans(wanted) ? FileKind::text : FileKind::image;
-    if (row.features.empty() &&
+    if (!row.fault.empty()) {
+      if (wanted) throw InputError(row.fault);
+      missing[row.path] = row.fault;
+    }
+    const FileKind unwanted = wants_scans() ? FileKind::text : FileKind::image;
+    if (wanted && row.features.empty() &&
         (wanted == Preprocessing::feature_table || kind_by_name(row.path) == unwanted)) {
       other_kind.push_back(row.path);
       return;
@@ -73,8 +84,9 @@ struct Search {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       is_folder[entry.path().filename()] = entry.is_directory();
     }
+    if (is_folder.empty()) empty_folders.push_back(folder);
     for (const auto& [name, descend] : is_folder) {
-      if (is_clutter(name)) {
+      if (is_clutter(name, descend)) {
         clutter.push_back(folder / name);
       } else if (descend) {
         visit_folder(folder / name, absolute / name);
@@ -87,7 +99,7 @@ struct Search {
   }
 
   void check_features(const fs::path& path, const std::vector<std::string>& names) {
-    if (takes_scans(wanted)) refuse_kind(path, "features and no path column");
+    if (wants_scans()) refuse_kind(path, "features and no path column");
     if (wanted == Preprocessing::feature_table && std::ssize(names) != width) {
       throw InputError(fmt::format("{}: has {} features, and the model takes {}", path.string(),
                                    names.size(), width));
@@ -110,11 +122,14 @@ struct Search {
     for (TableRow& row : table.rows) add(path, path.stem(), std::move(row));
   }
 
-  // A folder that fits no layout may hold the table that describes it.
+  // A folder that fits no layout may hold the table that describes it, or enclose one that does.
   void visit_table_in(const fs::path& folder) {
     std::set<fs::path> tables;
+    std::vector<fs::path> folders;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const fs::path& path = entry.path();
+      if (is_clutter(path.filename(), entry.is_directory())) continue;
+      if (entry.is_directory() && !entry.is_symlink()) folders.push_back(path);
       if (kind_by_name(path) == FileKind::text && is_signature_table(path)) tables.insert(path);
     }
     if (tables.size() > 1) {
@@ -122,6 +137,7 @@ struct Search {
           fmt::format("{}: holds {} manifests or feature tables; name the ones to read",
                       folder.string(), tables.size()));
     }
+    if (tables.empty() && folders.size() == 1) visit_table_in(folders[0]);
     if (tables.empty()) return;
     const size_t before = signatures;
     visit_table(*tables.begin());
@@ -159,7 +175,7 @@ struct Search {
     throw InputError(fmt::format(
         "{}: holds no {} laid out as WRITER/{{genuine,forged}}/FILE or as a public corpus, and no "
         "table with the columns writer and label",
-        root.string(), takes_scans(wanted) ? "scans" : "pen traces"));
+        root.string(), wanted == Preprocessing::feature_table ? "pen traces" : wanted_name()));
   } catch (const fs::filesystem_error& error) {
     const fs::path& culprit = error.path1().empty() ? root : error.path1();
     throw InputError(fmt::format("{}: {}", culprit.string(), error.code().message()));
@@ -185,6 +201,38 @@ void add_writer(Corpus& corpus, Writer writer, const std::vector<TableRow>& rows
   corpus.writers.push_back(std::move(writer));
 }
 
+Listing list(const std::vector<fs::path>& roots, Search search) {
+  if (roots.empty()) throw InputError("data: no folder was given");
+  for (const fs::path& root : roots) search.visit_root(root);
+
+  Listing listing{
+      .skipped = {{"skipped what is not a signature", std::move(search.clutter)},
+                  {"skipped files that fit no layout", std::move(search.misfits)},
+                  {fmt::format("skipped files that are not {}", search.wanted_name()),
+                   std::move(search.other_kind)},
+                  {"skipped what was already read", std::move(search.revisited)},
+                  {"skipped empty folders", std::move(search.empty_folders)},
+                  {"skipped columns that are not features", std::move(search.skipped_columns)}},
+      .missing = std::move(search.missing)};
+  Corpus& corpus = listing.corpus;
+  const bool tabled = !search.first_table.empty();
+  corpus.preprocessing =
+      tabled ? Preprocessing::feature_table : search.wanted.value_or(Preprocessing::clean);
+  corpus.width = tabled ? static_cast<int>(search.feature_names.size()) : search.width;
+  corpus.feature_names = std::move(search.feature_names);
+  std::set<std::string> names;
+  for (const FoundCorpus& found : search.corpora) {
+    const int index = static_cast<int>(names.size());
+    const std::string& corpus_name =
+        listing.corpus_names.emplace_back(claim_name(found.name, names));
+    for (const auto& [name, rows] : found.writers) {
+      add_writer(corpus, {.name = fmt::format("{}/{}", corpus_name, name), .corpus = index}, rows);
+    }
+  }
+  for (const auto& [what, skipped] : listing.skipped) add_note(corpus, what, skipped);
+  return listing;
+}
+
 }  // namespace
 
 void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names) {
@@ -197,29 +245,23 @@ void add_note(Corpus& corpus, std::string_view what, const std::vector<std::stri
 }
 
 Corpus list_corpus(const std::vector<fs::path>& roots, Preprocessing preprocessing, int width) {
-  if (roots.empty()) throw InputError("data: no folder was given");
-  Search search(preprocessing, width);
-  for (const fs::path& root : roots) search.visit_root(root);
+  return list(roots, {preprocessing, width}).corpus;
+}
 
-  Corpus corpus;
-  const bool tabled = !search.first_table.empty();
-  corpus.preprocessing = tabled ? Preprocessing::feature_table : preprocessing;
-  corpus.width = tabled ? static_cast<int>(search.feature_names.size()) : width;
-  std::set<std::string> names;
-  for (const FoundCorpus& found : search.corpora) {
-    const int index = static_cast<int>(names.size());
-    const std::string corpus_name = claim_name(found.name, names);
-    for (const auto& [name, rows] : found.writers) {
-      add_writer(corpus, {.name = fmt::format("{}/{}", corpus_name, name), .corpus = index}, rows);
-    }
+Listing list_any_corpus(const std::vector<fs::path>& roots) {
+  return list(roots, {std::nullopt, 0});
+}
+
+Corpus listed_part(Corpus listed, const std::function<bool(const Writer&)>& is_chosen) {
+  const std::vector<Sample> samples = std::exchange(listed.samples, {});
+  const std::vector<float> features = std::exchange(listed.features, {});
+  const size_t width = features.size() / samples.size();
+  for (size_t index = 0; index < samples.size(); ++index) {
+    if (!is_chosen(listed.writers[samples[index].writer])) continue;
+    listed.samples.push_back(samples[index]);
+    std::copy_n(features.data() + index * width, width, std::back_inserter(listed.features));
   }
-  add_note(corpus, "skipped what is not a signature", search.clutter);
-  add_note(corpus, "skipped files that fit no layout", search.misfits);
-  add_note(corpus, fmt::format("skipped files that are not {}", input_name(preprocessing)),
-           search.other_kind);
-  add_note(corpus, "skipped what was already read", search.revisited);
-  add_note(corpus, "skipped columns that are not features", search.skipped_columns);
-  return corpus;
+  return listed;
 }
 
 }  // namespace paraph

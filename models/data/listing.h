@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,23 @@ namespace paraph {
 // come in the order of the roots; writers and files in the order of their names, with 2 before 10.
 Corpus list_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int width);
+
+// With only the chosen writers' samples.
+Corpus listed_part(Corpus listed, const std::function<bool(const Writer&)>& is_chosen);
+
+// The same search, for scans and traces alike.
+struct Listing {
+  struct Skipped {
+    std::string what;  // As its note begins.
+    std::vector<std::string> names;
+  };
+
+  Corpus corpus;
+  std::vector<std::string> corpus_names;
+  std::vector<Skipped> skipped;
+  std::map<std::filesystem::path, std::string> missing;  // Samples of manifests, with the fault.
+};
+Listing list_any_corpus(const std::vector<std::filesystem::path>& roots);
 
 // Notes "what: first, second, third and 4 more", unless there are no names.
 void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names);

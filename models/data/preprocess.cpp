@@ -121,14 +121,14 @@ PenTrace load_trace(const std::filesystem::path& path) {
 }
 
 std::vector<float> load_features(const std::filesystem::path& path, Preprocessing preprocessing,
-                                 int width) {
+                                 int width, const std::vector<std::string>& feature_names) {
   if (preprocessing == Preprocessing::pen_features) {
     const PenTrace trace = load_trace(path);
     return naming_file(path, [&] { return pen_features(trace, width); });
   }
   if (is_scan(path)) naming_file(path, [&] { refuse_scan(preprocessing); });
   try {
-    return read_feature_row(path, width);
+    return read_feature_row(path, width, feature_names);
   } catch (const InputError&) {
     if (is_signature_table(path) || !is_trace(path)) throw;
     throw InputError(

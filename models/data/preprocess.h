@@ -56,6 +56,6 @@ PenTrace load_trace(const std::filesystem::path& path);
 // The raw features of one signature: a pen trace for pen_features, or a table of one row and
 // `width` features for feature_table. Every error names the file.
 std::vector<float> load_features(const std::filesystem::path& path, Preprocessing preprocessing,
-                                 int width);
+                                 int width, const std::vector<std::string>& feature_names = {});
 
 }  // namespace paraph

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "kernels/errors.h"
 #include "models/data/text.h"
@@ -32,16 +33,19 @@ bool read_label(const TextTable& table, int column) {
                                 : "is no label; write genuine or forged");
 }
 
-fs::path read_path(const TextTable& table, int column) {
+std::string place_of(const TextTable& table) {
+  return fmt::format("{}:{}", table.path().string(), table.line());
+}
+
+void read_path(const TextTable& table, int column, TableRow& row) {
   std::string name = table.text(column);
   std::replace(name.begin(), name.end(), '\\', '/');
-  fs::path path = table.path().parent_path() / name;
+  row.path = table.path().parent_path() / name;
   std::error_code error;
-  if (!fs::is_regular_file(path, error)) {
-    table.refuse(
-        fmt::format("{} is no file; paths start from the manifest's folder", path.string()));
-  }
-  return path;
+  if (fs::is_regular_file(row.path, error)) return;
+  row.fault = fmt::format("{}: {} is no file; {}", place_of(table), row.path.string(),
+                          to_utf8(name) == name ? "paths start from the manifest's folder"
+                                                : "save the manifest as UTF-8");
 }
 
 // A column is a feature if its cells are numbers, and is skipped if none of them is.
@@ -56,7 +60,7 @@ class FeatureColumns {
       if (column == writer || column == label) continue;
       if (is_identifier(name)) {
         if (!name.empty()) skipped.push_back(name);
-      } else if (!columns_.try_emplace(lower_case(table.text(column)), column).second) {
+      } else if (!columns_.try_emplace(to_utf8(lower_case(table.text(column))), column).second) {
         table.refuse_cell(column, "is the name of an earlier column too");
       }
     }
@@ -68,12 +72,12 @@ class FeatureColumns {
     std::vector<float> features;
     for (const auto& [name, column] : columns_) {
       if (is_first) {
-        const bool is_number = parse_number(table.cells()[column]).has_value();
+        const bool is_number = parse_number(table.cell(column)).has_value();
         (is_number ? names : skipped).push_back(name);
       }
       if (features.size() < names.size() && names[features.size()] == name) {
         features.push_back(static_cast<float>(table.number(column)));
-      } else if (parse_number(table.cells()[column])) {
+      } else if (parse_number(table.cell(column))) {
         table.refuse_line(
             first_line_, fmt::format("column {} is not a plain, finite number, as it is on line {}",
                                      column + 1, table.line()));
@@ -109,20 +113,26 @@ SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
   }
   const int writer = table.column(writer_names).value_or(0);
   const int label = table.column(label_names).value_or(0);
-  const std::optional<int> file = wants_features ? std::nullopt : table.column(path_names);
+  const int file = wants_features ? -1 : table.column(path_names).value_or(-1);
   std::optional<FeatureColumns> columns;
-  if (!file) columns.emplace(table);
+  if (file < 0) columns.emplace(table);
 
   SignatureTable result;
   std::map<std::string, std::string> first_spelling;
   while (table.next_row()) {
+    if (std::ssize(result.rows) == max_table_rows) {
+      table.refuse_file(fmt::format("is over the limit of {} rows", max_table_rows));
+    }
     const std::string& name = table.text(writer);
     TableRow& row = result.rows.emplace_back();
     row.writer = first_spelling.try_emplace(lower_case(name), name).first->second;
     row.forged = read_label(table, label);
-    row.path = file ? read_path(table, *file)
-                    : fs::path(fmt::format("{}:{}", path.string(), table.line()));
-    if (columns) row.features = columns->read(table);
+    if (columns) {
+      row.path = place_of(table);
+      row.features = columns->read(table);
+    } else {
+      read_path(table, file, row);
+    }
   }
   if (result.rows.empty()) table.refuse_file("has a header and no rows");
   if (columns) {
@@ -137,7 +147,8 @@ SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
   return result;
 }
 
-std::vector<float> read_feature_row(const fs::path& path, int width) {
+std::vector<float> read_feature_row(const fs::path& path, int width,
+                                    const std::vector<std::string>& model_names) {
   TextTable table(path);
   const auto names_features = [width](const TextTable::Cells& cells) {
     const auto is_name = [](const std::string& cell) {
@@ -160,8 +171,24 @@ std::vector<float> read_feature_row(const fs::path& path, int width) {
     table.refuse(
         fmt::format("has {} features, and the model takes {}{}", features.size(), width, hint));
   }
+  expect_features(path, columns.names, model_names);
   if (table.next_row()) table.refuse("is a second row; give each signature a file of its own");
   return features;
+}
+
+void expect_features(const fs::path& table, const std::vector<std::string>& names,
+                     const std::vector<std::string>& model_names) {
+  const auto first_outside = [](const auto& list, const auto& other) {
+    const std::set<std::string> known(other.begin(), other.end());
+    return std::find_if_not(list.begin(), list.end(),
+                            [&](const std::string& name) { return known.contains(name); });
+  };
+  const auto missing = first_outside(model_names, names);
+  if (missing == model_names.end()) return;
+  const auto extra = first_outside(names, model_names);
+  throw InputError(fmt::format(
+      "{}: lacks the model's feature '{}'{}; name the columns as in its training table",
+      table.string(), *missing, extra == names.end() ? "" : ", and has '" + *extra + "'"));
 }
 
 }  // namespace paraph

@@ -8,11 +8,14 @@
 
 namespace paraph {
 
+constexpr int max_table_rows = 1'000'000;
+
 struct TableRow {
   std::filesystem::path path;  // The file that a manifest names, or else "TABLE:LINE".
   std::string writer;
   bool forged = false;
   std::vector<float> features;
+  std::string fault;  // With file and line, if the manifest's file is not there.
 };
 
 struct SignatureTable {
@@ -29,6 +32,11 @@ bool is_signature_table(const std::filesystem::path& path);
 SignatureTable read_signature_table(const std::filesystem::path& path, bool wants_features);
 
 // From a table of one row, which needs no writer or label.
-std::vector<float> read_feature_row(const std::filesystem::path& path, int width);
+std::vector<float> read_feature_row(const std::filesystem::path& path, int width,
+                                    const std::vector<std::string>& model_names);
+
+// Refuses a table whose features are not the model's. Older models name none, and take any.
+void expect_features(const std::filesystem::path& table, const std::vector<std::string>& names,
+                     const std::vector<std::string>& model_names);
 
 }  // namespace paraph

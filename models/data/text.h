@@ -24,6 +24,9 @@ inline bool is_among(std::string_view text, std::initializer_list<std::string_vi
   return std::find(list.begin(), list.end(), text) != list.end();
 }
 
+// Bytes that are no character in that encoding are spelled out, as in "caf\xe9".
+std::string to_utf8(std::string_view bytes, const char* encoding = "UTF-8");
+
 // Puts 2 before 10.
 struct NaturalOrder {
   bool operator()(const std::string& a, const std::string& b) const {

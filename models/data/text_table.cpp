@@ -14,6 +14,7 @@ namespace paraph {
 namespace {
 
 constexpr size_t max_row_bytes = 1'000'000;
+constexpr size_t max_columns = 16'384;  // As a spreadsheet has.
 constexpr size_t max_rows_above = 50;
 constexpr double max_magnitude = 1e30;  // Fits a float, and its square a double.
 
@@ -88,7 +89,7 @@ TextTable::TextTable(std::filesystem::path path, int64_t max_bytes) : path_(std:
   // The start of a large file tells whether it is text at all, which is the more useful message.
   text_ = naming_file(path_, [&] { return read_first_bytes(path_, too_large ? 4096 : max_bytes); });
   if (text_.starts_with("\xff\xfe") || text_.starts_with("\xfe\xff")) {
-    refuse_file("is UTF-16 text; save it as UTF-8");
+    text_ = to_utf8(text_, "UTF-16");
   }
   if (text_.find('\0') != std::string::npos) {
     refuse_file("is not plain text; unpack an archive, or save a spreadsheet as CSV in UTF-8");
@@ -139,6 +140,9 @@ bool TextTable::find_row(const std::function<bool(const Cells&)>& fits) {
     while (rows_above_.size() <= max_rows_above && position_ <= max_row_bytes &&
            cut_row() == Cut::row) {
       if (fits(cells_)) {
+        if (cells_.size() > max_columns) {
+          refuse(fmt::format("is over the limit of {} columns", max_columns));
+        }
         header_ = cells_;
         for (std::string& name : header_) name = lower_case(name);
         searching_ = false;
@@ -178,7 +182,6 @@ bool TextTable::next_row() {
                        header_.size(),
                        separator_ == ',' ? "; put quotes around a cell that holds a comma" : ""));
   }
-  cells_.resize(header_.size());
   return true;
 }
 
@@ -195,13 +198,18 @@ std::optional<int> TextTable::column(Names names) const {
   return found;
 }
 
+const std::string& TextTable::cell(int column) const {
+  static const std::string empty;
+  return column < std::ssize(cells_) ? cells_[column] : empty;
+}
+
 const std::string& TextTable::text(int column) const {
-  const std::string& cell = cells_[column];
-  if (cell.empty()) refuse_cell(column, "is empty");
-  if (std::any_of(cell.begin(), cell.end(), is_control)) {
+  const std::string& text = cell(column);
+  if (text.empty()) refuse_cell(column, "is empty");
+  if (std::any_of(text.begin(), text.end(), is_control)) {
     refuse_cell(column, "holds a line break or another control character");
   }
-  return cell;
+  return text;
 }
 
 double TextTable::number(int column) {
@@ -232,9 +240,9 @@ void TextTable::refuse_line(int line, std::string_view cause) const {
 }
 
 void TextTable::refuse_cell(int column, std::string_view cause) const {
-  const std::string& cell = cells_[column];
+  const std::string& text = cell(column);
   refuse(
-      fmt::format("{}column {} {}", cell.empty() ? "" : shown(cell) + " in ", column + 1, cause));
+      fmt::format("{}column {} {}", text.empty() ? "" : shown(text) + " in ", column + 1, cause));
 }
 
 void TextTable::refuse_file(std::string_view cause) const {

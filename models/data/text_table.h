@@ -46,7 +46,8 @@ class TextTable {
 
   // Of the current row.
   int line() const { return row_line_; }
-  const Cells& cells() const { return cells_; }
+  const Cells& cells() const { return cells_; }  // Without the empty ones at its end.
+  const std::string& cell(int column) const;
   const std::string& text(int column) const;
   double number(int column);
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "kernels/errors.h"
+#include "models/data/text.h"
 #include "models/data/text_table.h"
 
 namespace paraph {
@@ -25,13 +26,15 @@ struct Columns {
   std::optional<int> time;
   std::optional<int> pressure;
   std::optional<int> contact;  // Zero in the air.
+  std::optional<int> button;
 };
 
 bool is_number(const std::string& cell) { return parse_number(cell).has_value(); }
 
 // From the current row to the end.
-PenTrace read_points(TextTable& table, const Columns& columns) {
-  PenTrace trace;
+TraceFile read_points(TextTable& table, const Columns& columns) {
+  TraceFile file{.has_times = columns.time.has_value()};
+  PenTrace& trace = file.points;
   do {
     if (std::ssize(trace) == max_trace_points) {
       table.refuse_file(
@@ -43,11 +46,15 @@ PenTrace read_points(TextTable& table, const Columns& columns) {
     if (columns.time) point.time = table.number(*columns.time);
     if (columns.pressure) point.pressure = table.number(*columns.pressure);
     if (columns.contact && table.number(*columns.contact) == 0) point.pressure = 0;
+    if (columns.button) {
+      const double button = parse_number(table.cell(*columns.button)).value_or(0);
+      file.highest_button = std::max(file.highest_button, button);
+    }
   } while (table.next_row());
-  return trace;
+  return file;
 }
 
-PenTrace read_named_columns(TextTable& table) {
+TraceFile read_named_columns(TextTable& table) {
   Columns columns{table.column(x_names).value_or(0), table.column(y_names).value_or(1),
                   table.column(time_names), table.column(pressure_names), std::nullopt};
   if (!columns.pressure) columns.pressure = table.column({"z"});
@@ -60,9 +67,9 @@ PenTrace read_named_columns(TextTable& table) {
   return read_points(table, columns);
 }
 
-// From the current row on. SVC2004's button is not read: its 0 marks the first point of a stroke,
+// From the current row on. SVC2004's button lifts no pen: its 0 marks the first point of a stroke,
 // which is on the paper, and the gap in time before it tells the same.
-PenTrace read_bare_numbers(TextTable& table) {
+TraceFile read_bare_numbers(TextTable& table) {
   const size_t width = table.cells().size();
   std::optional<double> count;
   if (!table.rows_above().empty()) {
@@ -77,12 +84,14 @@ PenTrace read_bare_numbers(TextTable& table) {
     columns.pressure = 2;
   } else if (count && (width == 4 || width == 7)) {
     columns.time = 2;
+    columns.button = 3;
     if (width == 7) columns.pressure = 6;
   } else {
     table.refuse(
         fmt::format("has {} columns and no header; add one such as x,y,time,pressure", width));
   }
-  PenTrace trace = read_points(table, columns);
+  TraceFile file = read_points(table, columns);
+  const PenTrace& trace = file.points;
   if (count && *count != static_cast<double>(trace.size())) {
     table.refuse_file(
         fmt::format("announces {} points and holds {}; copy it again, or correct the count", *count,
@@ -94,7 +103,7 @@ PenTrace read_bare_numbers(TextTable& table) {
     table.refuse_file(
         "column 3 only rises, so it may be time; add a header: x,y,time or x,y,pressure");
   }
-  return trace;
+  return file;
 }
 
 bool is_point(const TextTable::Cells& cells) {
@@ -103,7 +112,9 @@ bool is_point(const TextTable::Cells& cells) {
 
 }  // namespace
 
-PenTrace read_trace(const std::filesystem::path& path) {
+PenTrace read_trace(const std::filesystem::path& path) { return read_trace_file(path).points; }
+
+TraceFile read_trace_file(const std::filesystem::path& path) {
   TextTable table(path, max_trace_bytes);
   if (table.find_header({x_names, y_names})) return read_named_columns(table);
   if (table.find_header({{"writer"}, {"label"}})) {
@@ -122,6 +133,12 @@ bool is_trace(const std::filesystem::path& path) {
   } catch (const InputError&) {
     return false;
   }
+}
+
+bool rate_is_assumed(const PenTrace& trace, const std::filesystem::path& path) {
+  const auto ticks = [](const PenPoint& a, const PenPoint& b) { return b.time > a.time; };
+  return std::adjacent_find(trace.begin(), trace.end(), ticks) == trace.end() &&
+         lower_case(path.extension()) != ".hwr";
 }
 
 }  // namespace paraph

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
 #include <vector>
 
 namespace paraph {
@@ -23,6 +24,19 @@ using PenTrace = std::vector<PenPoint>;
 // Throws an InputError that names the file.
 PenTrace read_trace(const std::filesystem::path& path);
 
+// The same, with what else the file tells.
+struct TraceFile {
+  PenTrace points;
+  bool has_times = false;
+  double highest_button = 0;  // In an SVC2004 file, whose format allows 0 and 1.
+};
+TraceFile read_trace_file(const std::filesystem::path& path);
+
 bool is_trace(const std::filesystem::path& path);
+
+// Whether nothing tells its sampling rate: it has no clock, and is no .HWR file, which is 200 Hz.
+bool rate_is_assumed(const PenTrace& trace, const std::filesystem::path& path);
+
+constexpr std::string_view assumed_rate_note = "took traces that have no times as 200 Hz";
 
 }  // namespace paraph

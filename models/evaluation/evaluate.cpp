@@ -3,17 +3,83 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/errors.h"
+#include "models/data/listing.h"
+#include "models/data/tables.h"
 #include "models/run/run_folder.h"
 
 namespace paraph {
 namespace {
 
-bool has_any(const Corpus& corpus, int writer, const std::set<uint64_t>& hashes) {
-  return std::ranges::any_of(samples_of(corpus, {writer}), [&](int sample) {
-    return hashes.contains(corpus.samples[sample].hash);
-  });
+// By content: equal to what the run saw, or the same signature saved in another way.
+std::vector<bool> writers_seen_by(const Model& model, const Corpus& corpus) {
+  FingerprintIndex fingerprints;
+  for (const Fingerprint& fingerprint : model.seen_fingerprints) fingerprints.add(fingerprint);
+  std::vector<bool> seen(corpus.writers.size());
+  const auto look_at = [&](const Sample& sample) {
+    seen[sample.writer] = seen[sample.writer] || model.seen.contains(sample.hash) ||
+                          fingerprints.find(sample.fingerprint);
+  };
+  std::ranges::for_each(corpus.samples, look_at);
+  // A dropped forgery may be anyone's signature, but a dropped genuine one still tells who this is.
+  for (const Sample& sample : corpus.dropped_copies) {
+    if (!sample.forged) look_at(sample);
+  }
+  return seen;
+}
+
+struct ChosenWriters {
+  Corpus corpus;
+  std::vector<int> writers;
+};
+
+Corpus list_for(const Verifier& verifier, const std::vector<std::filesystem::path>& data) {
+  Corpus listed = list_corpus(data, verifier.preprocessing, verifier.width);
+  if (listed.preprocessing != verifier.preprocessing) {
+    throw InputError(fmt::format("{}: a table of features, but the run was trained on pen traces",
+                                 data.at(0).string()));
+  }
+  expect_features(data.at(0), listed.feature_names, verifier.feature_names);
+  return listed;
+}
+
+ChosenWriters read_all_writers(const Verifier& verifier,
+                               const std::vector<std::filesystem::path>& data,
+                               const Progress& progress) {
+  ChosenWriters chosen{read_corpus(list_for(verifier, data), verifier.height(), progress)};
+  if (chosen.corpus.writers.empty()) {
+    throw InputError(
+        fmt::format("{}: no writer has a genuine signature of their own", data.at(0).string()));
+  }
+  chosen.writers.resize(chosen.corpus.writers.size());
+  std::iota(chosen.writers.begin(), chosen.writers.end(), 0);
+  return chosen;
+}
+
+// Names say whom to read, and content decides. All are read only if names do not lead to the test
+// signatures: when folders were renamed, or writers share signatures with others.
+ChosenWriters read_test_writers(const Model& model, const RunRecord& record,
+                                const Progress& progress) {
+  const Corpus listed = list_for(model.verifier, record.data);
+  const std::set<std::string> names(model.writers.test.begin(), model.writers.test.end());
+  for (const bool by_name : {true, false}) {
+    const Corpus part = listed_part(
+        listed, [&](const Writer& writer) { return !by_name || names.contains(writer.name); });
+    if (part.samples.empty()) continue;
+    ChosenWriters chosen{read_corpus(part, model.verifier.height(), progress)};
+    for (int writer = 0; writer < std::ssize(chosen.corpus.writers); ++writer) {
+      const auto is_tested = [&](uint64_t hash) { return record.test_samples.contains(hash); };
+      if (std::ranges::any_of(hashes_of(chosen.corpus, {writer}), is_tested)) {
+        chosen.writers.push_back(writer);
+      }
+    }
+    if (hashes_of(chosen.corpus, chosen.writers) == record.test_samples) return chosen;
+  }
+  throw InputError(fmt::format(
+      "{}: the run's test writers have changed there; name the data to score all unseen writers",
+      record.data.at(0).string()));
 }
 
 RunRecord record_with_test_writers(const std::filesystem::path& run) {
@@ -53,33 +119,19 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
   const Model model = load_model(run);
   const Verifier& verifier = model.verifier;
   const RunRecord record = data.empty() ? record_with_test_writers(run) : RunRecord{data};
-  Evaluation result{.corpus = load_corpus(record.data, verifier.preprocessing, verifier.height(),
-                                          verifier.width, progress),
+  ChosenWriters chosen = data.empty() ? read_test_writers(model, record, progress)
+                                      : read_all_writers(verifier, data, progress);
+  Evaluation result{.corpus = std::move(chosen.corpus),
                     .writers = {model.writers.train, model.writers.validation},
                     .threshold = model.threshold_for(protocol.references),
                     .caveats = model.caveats()};
   const Corpus& corpus = result.corpus;
-  if (corpus.preprocessing != verifier.preprocessing) {
-    throw InputError(fmt::format("{}: a table of features, but the run was trained on pen traces",
-                                 record.data.at(0).string()));
-  }
-
-  std::vector<int> writers;
-  for (int writer = 0; writer < std::ssize(corpus.writers); ++writer) {
-    if (data.empty() && !has_any(corpus, writer, record.test_samples)) continue;
-    if (has_any(corpus, writer, model.seen)) {
-      ++result.writers_seen;
-      continue;
-    }
-    writers.push_back(writer);
-    result.writers.test.push_back(corpus.writers[writer].name);
-  }
+  const std::vector<bool> seen = writers_seen_by(model, corpus);
+  std::vector<int>& writers = chosen.writers;
+  result.writers_seen =
+      static_cast<int>(std::erase_if(writers, [&](int writer) { return seen[writer]; }));
+  for (const int writer : writers) result.writers.test.push_back(corpus.writers[writer].name);
   const std::string where = record.data.at(0).string();
-  if (data.empty() && hashes_of(corpus, writers) != record.test_samples) {
-    throw InputError(fmt::format(
-        "{}: the run's test writers have changed there; name the data to score all unseen writers",
-        where));
-  }
   if (writers.empty()) {
     throw InputError(fmt::format("{}: the run trained or validated on every writer there", where));
   }

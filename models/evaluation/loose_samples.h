@@ -21,7 +21,8 @@ class LooseSamples {
       append(pixels_,
              load_scan(path, verifier_.preprocessing, verifier_.height(), verifier_.width).pixels);
     } else {
-      append(features_, load_features(path, verifier_.preprocessing, verifier_.width));
+      append(features_, load_features(path, verifier_.preprocessing, verifier_.width,
+                                      verifier_.feature_names));
     }
     return count_++;
   }

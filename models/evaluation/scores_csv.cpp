@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "models/data/text.h"
 #include "models/evaluation/metrics.h"
 #include "models/evaluation/result_file.h"
 
@@ -12,7 +13,8 @@ namespace paraph {
 namespace {
 
 // A spreadsheet runs a cell that starts like a formula, quoted or not. An apostrophe keeps it text.
-std::string text_cell(std::string text) {
+std::string text_cell(const std::string& name) {
+  std::string text = to_utf8(name);
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
   std::string cell(2 * text.size() + 2, '\0');
   cell.resize(csv_write(cell.data(), cell.size(), text.data(), text.size()));
@@ -29,12 +31,15 @@ void write_scores_csv(const std::filesystem::path& path, const Corpus& corpus, c
       joined.append(joined.empty() ? "" : "|").append(corpus.samples[sample].path);
     reference_cells.push_back(text_cell(joined));
   }
+  std::vector<std::string> writer_cells;
+  std::vector<std::string> query_cells;
+  for (const Writer& writer : corpus.writers) writer_cells.push_back(text_cell(writer.name));
+  for (const Sample& sample : corpus.samples) query_cells.push_back(text_cell(sample.path));
   std::string text;
   for (const Decision& decision : trial.decisions) {
-    text += fmt::format("{},{},{},{},{}\n", text_cell(corpus.writers[decision.writer].name),
-                        reference_cells[decision.reference_set],
-                        text_cell(corpus.samples[decision.query].path), label_name(decision.label),
-                        decision.distance);
+    text += fmt::format("{},{},{},{},{}\n", writer_cells[decision.writer],
+                        reference_cells[decision.reference_set], query_cells[decision.query],
+                        label_name(decision.label), decision.distance);
   }
   write_result(path, "writer,reference,query,label,distance\n", {text});
 }

@@ -5,6 +5,7 @@
 #include "kernels/errors.h"
 #include "models/evaluation/loose_samples.h"
 #include "models/evaluation/scorer.h"
+#include "models/evaluation/trace_kinds.h"
 
 namespace paraph {
 
@@ -22,10 +23,14 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
   if (used.empty()) throw InputError("a verdict needs a reference");
 
   Verification result{model.threshold_for(static_cast<int>(used.size()))};
+  TraceKinds kinds(model.verifier.preprocessing);
+  for (const auto& path : references) kinds.admit(path);
   Trial trial{.reference_sets = {used}};
   for (const auto& path : queries) {
     try {
-      used.push_back(loose.add(path));
+      const int sample = loose.add(path);
+      kinds.admit(path);
+      used.push_back(sample);
       trial.decisions.push_back({.query = used.back()});
       result.verdicts.push_back({path});
     } catch (const InputError& error) {
@@ -33,6 +38,8 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
     }
     if (progress) progress("reading", &path - queries.data() + 1, std::ssize(queries));
   }
+
+  result.notes = kinds.notes();
 
   Parameters parameters = model.parameters_on(backend);
   Scorer scorer(model.verifier, parameters, backend.plan, loose.samples(), used);

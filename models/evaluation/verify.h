@@ -21,6 +21,7 @@ struct Verification {
   float threshold;
   std::vector<Verdict> verdicts;
   std::vector<std::string> errors;  // one for each query that could not be read
+  std::vector<std::string> notes;
 };
 
 // A reference that cannot be read is an InputError. A bad query does not stop the others.

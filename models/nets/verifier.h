@@ -24,7 +24,8 @@ struct Verifier {
   bool unit_embeddings;
   Metric metric;
   Head head;
-  Standardization standardization;  // for features
+  Standardization standardization;         // for features
+  std::vector<std::string> feature_names;  // for a feature table
 
   static Verifier of(const Network& network, const Recipe& recipe);
 

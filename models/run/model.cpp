@@ -57,6 +57,11 @@ Model model_from(Safetensors content) {
       .seen = json::parse(field("seen")),
       .is_finished = json::parse(field("finished")),
       .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
+  // The first models have neither of these.
+  model.seen_fingerprints = parse_fingerprints(content.metadata["seen_fingerprints"]);
+  if (content.metadata.contains("feature_names")) {
+    json::parse(field("feature_names")).get_to(model.verifier.feature_names);
+  }
   if (model.thresholds.empty()) throw InputError("it holds no threshold");
   expect_consistent(model.verifier);
   return model;
@@ -104,6 +109,8 @@ void save_model(const std::filesystem::path& file, const Model& model) {
                       {"writers", json_text(model.writers)},
                       {"finished", json_text(model.is_finished)},
                       {"calibrated_on_forgeries", json_text(model.calibrated_on_forgeries)},
+                      {"feature_names", json_text(verifier.feature_names)},
+                      {"seen_fingerprints", fingerprints_text(model.seen_fingerprints)},
                       {"seen", json_text(model.seen)}}});
 }
 

@@ -33,6 +33,7 @@ struct Model {
   std::set<uint64_t> seen;  // the content hashes of all that it trained or validated on
   bool is_finished = true;
   bool calibrated_on_forgeries = true;
+  std::vector<Fingerprint> seen_fingerprints;
 
   // What whoever relies on its verdicts should know, a line each.
   std::vector<std::string> caveats() const;

@@ -43,6 +43,7 @@ Verifier verifier_for(const Network& network, const Recipe& recipe, const Corpus
   Verifier verifier = Verifier::of(network, recipe);
   verifier.preprocessing = corpus.preprocessing;
   verifier.width = corpus.width;
+  verifier.feature_names = corpus.feature_names;
   verifier.standardization = Standardization::of(corpus, split.train);
   return verifier;
 }
@@ -201,6 +202,11 @@ Model Trainer::best_model() const {
   model.calibrated_on_forgeries = forgeries_ == Label::skilled;
   model.seen = hashes_of(corpus_, split_.train);
   model.seen.merge(hashes_of(corpus_, split_.validation));
+  for (const Sample& sample : corpus_.samples) {
+    if (model.seen.contains(sample.hash) && sample.fingerprint != Fingerprint{}) {
+      model.seen_fingerprints.push_back(sample.fingerprint);
+    }
+  }
   return model;
 }
 

@@ -66,7 +66,6 @@ TEST_F(Text, NamesTheLineOfWhatIsWrongOrAmbiguous) {
   EXPECT_THAT(message("a b c\n1 2 3\n"), HasSubstr("t:2: the row above"));
   EXPECT_THAT(message("1 2 0\n1 3 10\n1 4 20\n"), HasSubstr("may be time"));
   EXPECT_THAT(message("3\n1 2 70 0\n3 4 80 1\n"), HasSubstr("announces 3 points and holds 2"));
-  EXPECT_THAT(message("\xff\xfex\0"s), HasSubstr("UTF-16"));
   EXPECT_THAT(message("PK\3\4\0"s), HasSubstr("as CSV"));
   EXPECT_THAT(message("\r\n"), HasSubstr("is empty"));
 }
