@@ -7,3 +7,15 @@ target_link_libraries(paraph PRIVATE paraph_models CLI11::CLI11 PkgConfig::toml 
 target_compile_definitions(paraph PRIVATE PARAPH_VERSION="${PROJECT_VERSION}")
 # These files only parse and print, and their headers are slow to optimise.
 target_compile_options(paraph PRIVATE -O1)
+
+set(back_ends cpu)
+if(PARAPH_CUDA_MODE STREQUAL emulated)
+  string(APPEND back_ends ", cuda (emulated)")
+elseif(PARAPH_CUDA_MODE STREQUAL nvcc)
+  list(JOIN PARAPH_CUDA_ARCHITECTURES " sm_" architectures)
+  string(APPEND back_ends ", cuda ${CUDAToolkit_VERSION} (sm_${architectures}), cublas")
+  if(PARAPH_CUDNN_HEADERS)
+    string(APPEND back_ends ", cudnn")
+  endif()
+endif()
+set_source_files_properties(help.cpp PROPERTIES COMPILE_DEFINITIONS "PARAPH_BACK_ENDS=\"${back_ends}\"")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,11 @@ class BackendFlags {
   Backend backend(size_t files = SIZE_MAX) const;
   // Such as "on the CPU (2 threads) in bf16", with the reason if `auto` had no choice.
   std::string describe(const Backend& backend) const;
+  // Tells that on standard error, if `auto` looked for a GPU for a job of this many `files`.
+  void note_choice(const Backend& backend, size_t files = SIZE_MAX) const;
+
+  // For resuming: what was not asked for is as a run's record has it, where this machine allows.
+  Backend backend_as(std::map<std::string, std::string> ran_on) const;
 
  private:
   DType precision(DType if_auto) const;

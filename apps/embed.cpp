@@ -22,6 +22,7 @@ class Embed {
     const HostTensor rows =
         embed(load_model(run_), {files_.begin(), files_.end()}, backend, progress_display());
     write_npy(out_, rows);
+    backend_.note_choice(backend, files_.size());
     fmt::print("{}: {}\n", printable(out_), text_of(rows.shape));
     return Exit::done;
   }

@@ -80,8 +80,10 @@ class Eval {
     const Protocol protocol{.references = static_cast<int>(references_), .first = first_};
     if (against_ == Label::genuine && !roc_.empty())
       throw InputError("--roc needs forgeries, not --against none");
+    const Backend backend = backend_.backend();
     const Evaluation evaluation = evaluate({run_, {data_.begin(), data_.end()}, protocol, change_},
-                                           backend_.backend(), progress_display());
+                                           backend, progress_display());
+    backend_.note_choice(backend);
     for (const std::string& note : evaluation.corpus.notes) print_note(note);
     std::ranges::for_each(evaluation.caveats, print_note);
     if (!scores_.empty()) write_scores_csv(scores_, evaluation.corpus, evaluation.trial);

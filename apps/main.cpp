@@ -1,9 +1,13 @@
 #include <fmt/core.h>
 
+#include <csignal>
+#include <cstring>
 #include <map>
 
 #include "apps/command.h"
 #include "apps/config_file.h"
+#include "apps/help.h"
+#include "apps/out_of_memory.h"
 #include "apps/terminal.h"
 #include "kernels/errors.h"
 
@@ -12,7 +16,7 @@ namespace {
 
 Exit run(int argc, char** argv) {
   CLI::App app("Trains Siamese signature verifiers, on its own CPU and CUDA kernels.", "paraph");
-  app.set_version_flag("--version", "paraph " PARAPH_VERSION);
+  app.set_version_flag("--version", version_text());
   app.set_config("--config", "", "A TOML file of flags, without their dashes")->type_name("FILE");
   app.config_formatter(std::make_shared<ConfigFile>(app));
   app.allow_config_extras(CLI::config_extras_mode::error);
@@ -33,6 +37,7 @@ Exit run(int argc, char** argv) {
   add("profile", profile_command);
   add("models", models_command);
   add("doctor", doctor_command);
+  add_examples(app);
 
   try {
     app.parse(argc, argv);
@@ -40,15 +45,43 @@ Exit run(int argc, char** argv) {
     app.exit(help);
     return Exit::done;
   } catch (const CLI::ParseError& error) {
-    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
-      throw InputError(fmt::format("no command '{}'; --help lists them", argv[1]));
-    }
-    throw InputError(error.what());
+    throw InputError(usage_error(app, error));
   }
-  if (app.get_subcommands().empty()) throw InputError("name a command; --help lists them");
-  const Exit status = actions.at(app.get_subcommands().front())();
-  if (std::fflush(stdout) != 0) throw std::runtime_error("standard output could not be written");
-  return status;
+  if (app.get_subcommands().empty()) throw InputError("name a command: " + command_names(app));
+  const CLI::App* command = app.get_subcommands().front();
+  try {
+    return actions.at(command)();
+  } catch (const OutOfMemory& error) {
+    throw std::runtime_error(with_advice(error, *command));
+  } catch (const std::bad_alloc& error) {
+    throw std::runtime_error(with_advice(out_of_host_memory(error), *command));
+  }
+}
+
+Exit run_and_report(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const InputError& error) {
+    print_error(error.what());
+    return Exit::bad_input;
+  } catch (const std::exception& error) {
+    const auto* failed_call = dynamic_cast<const std::system_error*>(&error);
+    if (failed_call != nullptr && std::ferror(stdout) != 0) {
+      errno = failed_call->code().value();
+    } else {
+      print_error(error.what());
+    }
+    return Exit::failed;
+  }
+}
+
+// A reader that has gone, such as `head`, has all that it wanted and needs no message.
+bool flush_results() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
+  if (errno != EPIPE) {
+    print_error(fmt::format("standard output could not be written: {}", std::strerror(errno)));
+  }
+  return false;
 }
 
 }  // namespace
@@ -56,13 +89,8 @@ Exit run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace paraph;
-  try {
-    return static_cast<int>(run(argc, argv));
-  } catch (const InputError& error) {
-    print_error(error.what());
-    return static_cast<int>(Exit::bad_input);
-  } catch (const std::exception& error) {
-    print_error(error.what());
-    return static_cast<int>(Exit::failed);
-  }
+  // A file that passes `ulimit -f` is then an error like a full disk, not the end of the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const Exit status = run_and_report(argc, argv);
+  return static_cast<int>(flush_results() ? status : Exit::failed);
 }

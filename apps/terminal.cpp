@@ -16,10 +16,15 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-bool shows_progress = false;
+size_t progress_columns = 0;  // of the line that a terminal shows now
 
+// A failure is ignored: the work must outlive a closed terminal.
+void put(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+// With spaces, so that no terminal, and no user of NO_COLOR, ever meets an escape sequence.
 void clear_progress() {
-  if (std::exchange(shows_progress, false)) std::fputs("\r\033[K", stderr);
+  if (progress_columns == 0) return;
+  put("\r" + std::string(std::exchange(progress_columns, 0), ' ') + "\r");
 }
 
 double seconds_since(Clock::time_point start) {
@@ -72,9 +77,11 @@ class ProgressDisplay {
     shown_ = Clock::now();
     const double left = elapsed * (total - done) / (done - first_done_);
     clear_progress();
-    fmt::print(stderr, "{}: {}%, {} left{}", task, 100 * done / total, clock_text(left),
-               is_terminal_ ? "" : "\n");
-    shows_progress = is_terminal_;
+    const std::string line =
+        fmt::format("{}: {}%, {} left", task, 100 * done / total, clock_text(left));
+    put(is_terminal_ ? line : line + "\n");
+    // Two more for the ^C that a terminal echoes.
+    progress_columns = is_terminal_ ? line.size() + 2 : 0;
   }
 
  private:
@@ -96,7 +103,7 @@ void print_json_text(std::string_view text) {
 
 void print_note(std::string_view text) {
   clear_progress();
-  std::fputs((printable(text) + "\n").c_str(), stderr);
+  put(printable(text) + "\n");
 }
 
 void print_error(std::string_view text) { print_note(fmt::format("paraph: {}", text)); }

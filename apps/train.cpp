@@ -1,40 +1,20 @@
-#include <csignal>
-
 #include "apps/backend_flags.h"
+#include "apps/interrupt.h"
 #include "apps/json_output.h"
 #include "apps/reports.h"
 #include "apps/study_flags.h"
 #include "apps/terminal.h"
-#include "models/run/run_folder.h"
+#include "kernels/errors.h"
+#include "models/training/stored_request.h"
 
 namespace paraph {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
-
-// The first signal asks for a save; a second one ends the process as usual.
-void on_interrupt(int signal) {
-  interrupted = 1;
-  std::signal(signal, SIG_DFL);
-}
-
-// Until steps are running there is nothing to save, and a signal ends the process at once.
-bool should_stop() {
-  static const bool listening = [] {
-    std::signal(SIGINT, on_interrupt);
-    std::signal(SIGTERM, on_interrupt);
-    return true;
-  }();
-  return listening && interrupted != 0;
-}
-
 class Train {
  public:
-  explicit Train(CLI::App& app) : backend_(app), study_(app) {
+  explicit Train(CLI::App& app) : app_(app), backend_(app), study_(app) {
     app.description("Train a verifier on one or more corpora");
-    app.add_option("data", data_, "Corpus folders, manifests or feature tables")
-        ->type_name("DATA")
-        ->required();
+    app.add_option("data", data_, "Corpus folders, manifests or feature tables")->type_name("DATA");
     app.add_option("--out", out_, "The run's folder")->type_name("RUN")->required();
     app.add_option("--model", model_,
                    "See `paraph models` (default: twin-cnn; signet for `triplet`)");
@@ -47,17 +27,22 @@ class Train {
     add_count(app, "--train-writers", training_writers_, "Train on only this many writers", 1);
     add_count(app, "--split-seed", split_seed_, "Decides which writers go where", 0);
     add_count(app, "--seed", seed_, "Decides weights, batches and dropout", 0);
-    app.add_flag("--resume", resume_, "Go on with an interrupted run")
+    app.add_flag("--resume", resume_, "Go on with an interrupted run, and its data and flags")
         ->excludes(app.add_flag("--overwrite", overwrite_, "Replace the run in the folder"));
     add_json_flag(app, as_json_);
   }
 
   Exit run() const {
-    const TrainRequest asked = request();
-    const Backend backend = backend_.backend();
+    const RunFiles files(out_);
+    const auto stored =
+        resume_ && has_record(files) ? std::optional(load_record(files)) : std::nullopt;
+    const TrainRequest asked = stored ? with_flags(request_to_resume(files, *stored)) : request();
+    const Backend backend = stored ? backend_.backend_as(stored->ran_on) : backend_.backend();
     TrainObserver observer = training_display();
-    observer.should_stop = should_stop;
+    observer.should_stop = was_interrupted;
     observer.started = [&] {
+      // Until now there was nothing to save, and a signal ended the process at once.
+      catch_interrupts();
       print_note(fmt::format("training {} {}", asked.network->name, backend_.describe(backend)));
     };
     const TrainResult result = train_run(asked, backend, observer);
@@ -74,21 +59,54 @@ class Train {
  private:
   TrainRequest request() const {
     using IfPresent = TrainRequest::IfPresent;
+    if (data_.empty()) {
+      throw InputError(resume_
+                           ? fmt::format("{}: holds no run to resume; name DATA to start one", out_)
+                           : "DATA is required");
+    }
     const Network& network =
         network_named(model_.value_or(recipe_ == "triplet" ? "signet" : "twin-cnn"));
-    using Division = decltype(TrainRequest::division);
     return {.data = {data_.begin(), data_.end()},
             .out = out_,
             .network = &network,
             .recipe = recipe_for(network, recipe_, study_.study()),
             .features = features_,
-            .division = fold_ ? Division(parse_fold(*fold_)) : Division(parse_shares(shares_)),
+            .division = division(),
             .training_writers = static_cast<int>(training_writers_),
             .split_seed = static_cast<uint64_t>(split_seed_),
             .seed = static_cast<uint64_t>(seed_),
             .if_present = resume_      ? IfPresent::resume
                           : overwrite_ ? IfPresent::overwrite
                                        : IfPresent::refuse};
+  }
+
+  std::variant<Shares, Fold> division() const {
+    if (fold_) return parse_fold(*fold_);
+    return parse_shares(shares_);
+  }
+
+  // Only the flags that were given. Training refuses any that changes the run.
+  TrainRequest with_flags(TrainRequest stored) const {
+    const auto is_given = [&](const std::string& flag) { return app_.count(flag) > 0; };
+    const auto expect_same = [&](std::string_view name, std::string_view was, std::string_view is) {
+      if (was == is) return;
+      throw InputError(fmt::format("{}: cannot resume: {} was {}, not {}", out_, name, was, is));
+    };
+    const Network& network = *stored.network;
+    if (model_) expect_same("model", network.name, network_named(*model_).name);
+    if (is_given("--recipe"))
+      expect_same("recipe", stored.recipe.name, network.recipe(recipe_).name);
+    Study study = study_.study();
+    // Left open, the head would be the one that this loss implies.
+    if (stored.recipe.loss == Loss::cross_entropy && !study.head) study.head = stored.recipe.head;
+    stored.recipe = changed_by(study, network, stored.recipe);
+    if (!data_.empty()) stored.data = {data_.begin(), data_.end()};
+    if (is_given("--features")) stored.features = features_;
+    if (is_given("--split") || fold_) stored.division = division();
+    if (is_given("--train-writers")) stored.training_writers = static_cast<int>(training_writers_);
+    if (is_given("--split-seed")) stored.split_seed = split_seed_;
+    if (is_given("--seed")) stored.seed = seed_;
+    return stored;
   }
 
   void print_result(const std::vector<Validation>& history) const {
@@ -110,6 +128,7 @@ class Train {
     as_json_ ? print_json(result) : fmt::print("{}\n", text);
   }
 
+  const CLI::App& app_;
   BackendFlags backend_;
   StudyFlags study_;
   std::vector<std::string> data_;

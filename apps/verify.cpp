@@ -33,6 +33,7 @@ class Verify {
     const Verification verification =
         verify(model, {references_.begin(), references_.end()}, {queries_.begin(), queries_.end()},
                backend, progress_display());
+    backend_.note_choice(backend, references_.size() + queries_.size());
     std::ranges::for_each(model.caveats(), print_note);
     std::ranges::for_each(verification.notes, print_note);
     for (const std::string& error : verification.errors) print_error(error);

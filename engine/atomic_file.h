@@ -8,8 +8,15 @@
 namespace paraph {
 
 // Writes `parts` one after another. Whatever happens, even a crash or a full disk, the path holds
-// either its old content or all of the new. A path that cannot be opened is an InputError.
+// either its old content or all of the new. A path that cannot be opened is an InputError, and a
+// full disk a std::system_error.
 void write_atomically(const std::filesystem::path& path,
                       const std::vector<std::string_view>& parts);
+
+// Where that keeps the new content until it is whole. Only a crash leaves it behind.
+std::filesystem::path partial_path(const std::filesystem::path& path);
+
+// A rename that a power cut cannot undo once a later one has happened.
+void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace paraph

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <limits>
 #include <numeric>
 
 #include "engine/plan.h"
@@ -21,10 +20,15 @@ Tensor::Tensor(Device& device, Shape shape, DType dtype, Storage storage)
   if (std::ranges::any_of(node_->shape, [](int size) { return size < 1; })) {
     throw InputError(fmt::format("a tensor cannot have the shape {}", text_of(node_->shape)));
   }
-  // Kernels index numbers with 32 bits.
-  if (dtype != DType::bytes && count() > std::numeric_limits<int32_t>::max()) {
-    throw InputError(fmt::format("a tensor of {} has 2^31 values or more: use a smaller batch",
-                                 text_of(node_->shape)));
+  // Kernels index numbers with 32 bits, and may round a count up or step past its end. A product in
+  // f64 cannot wrap around.
+  constexpr double most_values = 2'100'000'000;
+  if (dtype != DType::bytes && std::accumulate(node_->shape.begin(), node_->shape.end(), 1.0,
+                                               std::multiplies{}) > most_values) {
+    throw InputError(
+        fmt::format("a tensor of {} has over 2.1e9 values, and indices must stay under 2^31: use a "
+                    "smaller batch",
+                    text_of(node_->shape)));
   }
 }
 

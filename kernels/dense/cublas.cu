@@ -8,6 +8,7 @@
 
 #include "kernels/dense/dense.h"
 #include "kernels/device/launch.cuh"
+#include "kernels/device/out_of_memory.h"
 #include "kernels/device/shared_library.h"
 
 namespace paraph {
@@ -36,6 +37,8 @@ using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t
 
 void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED)
+    throw OutOfMemory("the GPU", "cuBLAS has no room to work");
   throw std::runtime_error(
       fmt::format("cuBLAS: {}", PARAPH_CUBLAS_CALL(cublasGetStatusString, status)));
 }

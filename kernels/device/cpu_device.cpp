@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,22 +6,21 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <stdexcept>
 
 #include "kernels/device/device.h"
+#include "kernels/device/host_memory.h"
+#include "kernels/device/out_of_memory.h"
 #include "kernels/device/platform.h"
 #include "kernels/device/simd_target.h"
 
 namespace paraph {
 namespace {
 
-size_t bytes_of_pages(int which) { return sysconf(which) * sysconf(_SC_PAGESIZE); }
-
 class CpuDevice final : public Device {
  public:
   CpuDevice() {
     info_.name = "CPU";
-    info_.memory_bytes = bytes_of_pages(_SC_PHYS_PAGES);
+    info_.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     info_.has_fast_bf16 = instruction_set() == InstructionSet::avx512_bf16;
   }
 
@@ -31,16 +29,16 @@ class CpuDevice final : public Device {
     constexpr size_t huge_page = size_t{2} << 20;
     const size_t alignment = bytes >= huge_page ? huge_page : 256;
     const size_t padded = round_up(std::max<size_t>(bytes, 1), alignment);
-    void* memory = std::aligned_alloc(alignment, padded);
-    if (memory == nullptr) {
-      throw std::runtime_error(fmt::format("out of memory: {} MB needed", bytes >> 20));
-    }
+    constexpr size_t worth_checking = size_t{64} << 20;
+    const bool fits = bytes < worth_checking || bytes <= free_bytes();
+    void* memory = fits ? std::aligned_alloc(alignment, padded) : nullptr;
+    if (memory == nullptr) throw OutOfMemory("the CPU", bytes, free_bytes());
     if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
     return memory;
   }
 
   void release(void* memory) noexcept override { std::free(memory); }
-  size_t free_bytes() override { return bytes_of_pages(_SC_AVPHYS_PAGES); }
+  size_t free_bytes() override { return available_host_bytes(); }
 
   void upload(void* to, const void* host, size_t bytes) override { copy(to, host, bytes); }
   void download(void* host, const void* from, size_t bytes) override { copy(host, from, bytes); }

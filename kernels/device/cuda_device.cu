@@ -7,12 +7,22 @@
 
 #include "kernels/device/device.h"
 #include "kernels/device/launch.cuh"
+#include "kernels/device/out_of_memory.h"
 #include "kernels/errors.h"
 
 namespace paraph {
 namespace {
 
 constexpr int oldest_compute_capability = 75;
+
+// Runs only on a card that the build has code for, and tells whether that code is all of sm_90a.
+__global__ void probe_kernel(bool* has_wgmma) {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(PARAPH_EMULATED)
+  *has_wgmma = true;
+#else
+  *has_wgmma = false;
+#endif
+}
 
 class CudaDevice final : public Device {
  public:
@@ -37,6 +47,7 @@ class CudaDevice final : public Device {
     cudaStream_t created = nullptr;
     check_cuda(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking));
     stream_ = created;
+    expect_code_for_this_card();
   }
 
   void* allocate(size_t bytes) override {
@@ -44,8 +55,7 @@ class CudaDevice final : public Device {
     const cudaError_t status = cudaMalloc(&memory, std::max<size_t>(bytes, 1));
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();
-      throw std::runtime_error(fmt::format("out of memory on {}: {} MB needed, {} MB free",
-                                           info_.name, bytes >> 20, free_bytes() >> 20));
+      throw OutOfMemory(info_.name, bytes, free_bytes());
     }
     check_cuda(status);
     return memory;
@@ -111,6 +121,26 @@ class CudaDevice final : public Device {
   }
 
  private:
+  void expect_code_for_this_card() {
+    const bool is_hopper = info_.compute_capability == 90;
+    const Buffer answer(*this, sizeof(bool));
+    cudaLaunchConfig_t config{.gridDim = 1, .blockDim = 1, .stream = queue()};
+    const cudaError_t status =
+        cudaLaunchKernelEx(&config, probe_kernel, reinterpret_cast<bool*>(answer.data()));
+    if (status != cudaErrorNoKernelImageForDevice) {
+      check_cuda(status);
+      bool has_wgmma = false;
+      download(&has_wgmma, answer.data(), sizeof(bool));
+      if (has_wgmma || !is_hopper) return;
+    }
+    throw InputError(fmt::format(
+        "{} is sm_{}, which this build has no code for: rebuild with PARAPH_CUDA_ARCHITECTURES={}",
+        info_.name, info_.compute_capability,
+        is_hopper                       ? "90a"
+        : info_.compute_capability < 80 ? "75"
+                                        : "80"));
+  }
+
   cudaStream_t queue() const { return static_cast<cudaStream_t>(stream_); }
 
   std::shared_ptr<std::remove_pointer_t<cudaEvent_t>> mark() {
@@ -125,6 +155,7 @@ class CudaDevice final : public Device {
 }  // namespace
 
 void check_cuda(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory("the GPU", "CUDA has no room to work");
   if (status != cudaSuccess) {
     throw std::runtime_error(fmt::format("CUDA: {}", cudaGetErrorString(status)));
   }
@@ -141,9 +172,16 @@ Device& cuda_device(int index) {
     throw InputError(fmt::format("no GPU number {}: this machine has {}", index, count));
   }
   static std::map<int, CudaDevice> devices;
-  Device& device = devices.try_emplace(index, index).first->second;
-  check_cuda(cudaSetDevice(index));
-  return device;
+  try {
+    Device& device = devices.try_emplace(index, index).first->second;
+    check_cuda(cudaSetDevice(index));
+    return device;
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    // Such as a card that another process holds alone, or has filled.
+    throw InputError(fmt::format("GPU number {} cannot be used: {}", index, error.what()));
+  }
 }
 
 int cuda_device_count() {

@@ -116,7 +116,7 @@ void save_model(const std::filesystem::path& file, const Model& model) {
 
 Model load_model(const std::filesystem::path& run) {
   const std::filesystem::path file = is_directory(run) ? RunFiles(run).model : run;
-  if (!exists(file) && exists(RunFiles(run).checkpoint)) {
+  if (!exists(file) && has_record(RunFiles(run))) {
     throw InputError(fmt::format(
         "{}: stopped before its first validation; train it on with --resume", run.string()));
   }

@@ -35,17 +35,30 @@ namespace paraph {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, ran_on, finished, test_samples)
 
+namespace {
+
+// The one that goes with the run's model, even in the middle of a save.
+std::ifstream open_record(const RunFiles& files) {
+  std::ifstream staged(files.staged().record);
+  if (staged && !exists(files.staged().model)) return staged;
+  return std::ifstream(files.record);
+}
+
+}  // namespace
+
 void save_record(const RunFiles& files, const RunRecord& record) {
   write_atomically(files.record, {json_text(record, 2), "\n"});
 }
 
+bool has_record(const RunFiles& files) { return open_record(files).is_open(); }
+
 RunRecord load_record(const RunFiles& files) {
-  std::ifstream file(files.record);
+  std::ifstream file = open_record(files);
   if (!file) throw InputError(fmt::format("{}: {}", files.record.string(), std::strerror(errno)));
   try {
     return nlohmann::json::parse(file);
   } catch (const nlohmann::json::exception&) {
-    throw InputError(fmt::format("{}: damaged", files.record.string()));
+    throw InputError(fmt::format("{}: damaged, or not a Paraph run's", files.record.string()));
   }
 }
 

@@ -22,9 +22,10 @@ struct RunFiles {
   std::filesystem::path metrics;
   std::filesystem::path record;
 
-  bool holds_a_run() const {
-    return exists(model) || exists(checkpoint) || exists(metrics) || exists(record);
-  }
+  // A record alone holds no work: that run was stopped before it had saved any.
+  bool holds_work() const { return exists(model) || exists(checkpoint) || exists(metrics); }
+  // Where a save is put together; see run_save.h.
+  RunFiles staged() const { return RunFiles(folder / ".saving"); }
 };
 
 // run.json: what a run was given. It stays out of the model file, which people pass on.
@@ -32,11 +33,12 @@ struct RunRecord {
   std::vector<std::filesystem::path> data;  // absolute
   std::map<std::string, std::string> settings;
   std::map<std::string, std::string> ran_on;  // may change when a run is resumed
-  bool finished = false;
+  bool finished = false;            // for whoever reads the file; the model is what decides
   std::set<uint64_t> test_samples;  // content hashes
 };
 
 void save_record(const RunFiles& files, const RunRecord& record);
+bool has_record(const RunFiles& files);
 RunRecord load_record(const RunFiles& files);
 
 // Makes the folder, and keeps other trainers out of it while this lives.

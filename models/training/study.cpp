@@ -48,7 +48,7 @@ void change_pair_loss(const Study& study, Recipe& recipe) {
   if (settings.mining != Mining::all && std::holds_alternative<ListBatches>(recipe.batches)) {
     throw InputError("--mining needs all pairs of a batch to choose from: use --recipe best");
   }
-  if (study.margin) {
+  if (study.margin && *study.margin != settings.margins.forged) {
     settings.margins = {settings.margins.genuine * *study.margin / settings.margins.forged,
                         *study.margin};
   }
@@ -92,7 +92,10 @@ std::string text_of(const Budget& budget) {
 }  // namespace
 
 Recipe recipe_for(const Network& network, std::string_view recipe_name, const Study& study) {
-  Recipe recipe = network.recipe(recipe_name);
+  return changed_by(study, network, network.recipe(recipe_name));
+}
+
+Recipe changed_by(const Study& study, const Network& network, Recipe recipe) {
   change_loss_and_head(network, study, recipe);
   change_pair_loss(study, recipe);
   change_optimizer(study.optimizer.value_or(recipe.optimizer.rule), recipe.optimizer);

@@ -23,6 +23,7 @@ struct Study {
 
 // Throws an InputError for a change that would have no effect or make no sense.
 Recipe recipe_for(const Network& network, std::string_view recipe_name, const Study& study);
+Recipe changed_by(const Study& study, const Network& network, Recipe recipe);
 
 // Every setting of a recipe, by name.
 std::map<std::string, std::string> settings_of(const Recipe& recipe);

@@ -6,10 +6,9 @@
 #include <chrono>
 #include <utility>
 
-#include "engine/atomic_file.h"
 #include "kernels/errors.h"
-#include "models/run/report_files.h"
-#include "models/run/run_folder.h"
+#include "models/run/run_save.h"
+#include "models/training/run_writer.h"
 #include "models/training/study.h"
 
 namespace paraph {
@@ -44,7 +43,10 @@ Split split_for(const TrainRequest& request, const Corpus& corpus) {
   Split split = fold != nullptr
                     ? split_fold(corpus, *fold, request.split_seed)
                     : split_writers(corpus, std::get<Shares>(request.division), request.split_seed);
-  if (request.training_writers == 0) return split;
+  // With too few writers to resume, the record will name what has changed.
+  const bool has_too_few =
+      request.if_present == IfPresent::resume && request.training_writers > std::ssize(split.train);
+  if (request.training_writers == 0 || has_too_few) return split;
   return with_training_writers(split, request.training_writers, request.split_seed);
 }
 
@@ -70,73 +72,51 @@ RunRecord record_of(const TrainRequest& request, const Backend& backend, const C
   return record;
 }
 
-void expect_same_settings(const RunFiles& files, RunRecord before, const RunRecord& now) {
+using Settings = std::map<std::string, std::string>;
+
+// Such as "seed was 0, not 1". A setting that is newer than the run has not changed.
+std::string changes_between(const Settings& before, const Settings& now) {
   std::string changes;
-  for (const auto& [name, value] : now.settings) {
-    if (before.settings[name] == value) continue;
+  for (const auto& [name, value] : now) {
+    const auto old = before.find(name);
+    if (old == before.end() || old->second == value) continue;
+    const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
     changes += changes.empty() ? "" : "; ";
     changes += name == "data"
                    ? "the data is not the same"
-                   : fmt::format("{} was {}, not {}", name, before.settings[name], value);
+                   : fmt::format("{} was {}, not {}", name, shown(old->second), shown(value));
   }
-  if (changes.empty()) return;
-  throw InputError(fmt::format("{}: cannot resume: {}", files.folder.string(), changes));
+  return changes;
 }
 
-std::string metrics_csv(const std::vector<Validation>& history) {
-  std::string text = "step,images,seconds,learning_rate,loss,validation_eer\n";
-  for (const Validation& row : history) {
-    text += fmt::format("{},{},{:.2f},{:.6g},{:.6g},{:.6g}\n", row.step, row.images, row.seconds,
-                        row.learning_rate, row.loss, row.eer);
+void expect_room_for(const TrainRequest& request, const RunFiles& files) {
+  if (request.if_present == IfPresent::overwrite) return;
+  if (!files.holds_work()) {
+    // It must be ours to replace.
+    if (has_record(files)) load_record(files);
+    return;
   }
-  return text;
+  if (request.if_present == IfPresent::resume && has_record(files)) return;
+  throw InputError(fmt::format("{}: holds a run's files already; {}", files.folder.string(),
+                               has_record(files)
+                                   ? "add --resume or --overwrite"
+                                   : "with no run.json it cannot be resumed, so add --overwrite"));
 }
 
-// Puts a trainer's work in the folder. An older run stays whole until the first save.
-class RunWriter {
- public:
-  RunWriter(RunFiles files, RunRecord record, bool continues)
-      : files_(std::move(files)), record_(std::move(record)), has_older_run_(!continues) {}
+// The model decides. It is not read while a checkpoint could replace it, damaged or not.
+bool has_finished(const RunFiles& files, const RunRecord& record) {
+  return exists(files.model) && (record.finished || !exists(files.checkpoint)) &&
+         load_model(files.model).is_finished;
+}
 
-  // Returns false, and leaves an older model alone, while there is none to put in its place.
-  bool save_for_resuming(Trainer& trainer) {
-    if (has_older_run_ && trainer.history().empty() && exists(files_.model)) return false;
-    const Safetensors checkpoint = trainer.checkpoint();
-    claim_folder();
-    write_safetensors(files_.checkpoint, checkpoint);
-    save_results(trainer);
-    return true;
+void restore(Trainer& trainer, const std::filesystem::path& file) {
+  const Safetensors checkpoint = read_safetensors(file);
+  try {
+    trainer.restore(checkpoint);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }
-
-  void save_results(const Trainer& trainer) {
-    if (trainer.history().empty()) return;
-    const Model model = trainer.best_model();
-    claim_folder();
-    write_atomically(files_.metrics, {metrics_csv(trainer.history())});
-    save_model(files_.model, model);
-  }
-
-  void finish(const Trainer& trainer) {
-    save_results(trainer);
-    record_.finished = true;
-    save_record(files_, record_);
-    remove(files_.checkpoint);
-  }
-
- private:
-  // Files of two runs never stand side by side.
-  void claim_folder() {
-    if (std::exchange(has_older_run_, false)) {
-      for (const auto& file : {files_.model, files_.checkpoint, files_.metrics}) remove(file);
-      remove_reports(files_.folder);
-    }
-    save_record(files_, record_);
-  }
-
-  RunFiles files_;
-  RunRecord record_;
-  bool has_older_run_;
-};
+}
 
 TrainResult::End run_steps(Trainer& trainer, RunWriter& writer, const TrainObserver& observer) {
   using End = TrainResult::End;
@@ -171,28 +151,27 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   };
   const RunFiles files(request.out);
   const RunLock lock(files.folder);
-  const bool may_replace = request.if_present == IfPresent::overwrite ||
-                           (request.if_present == IfPresent::resume && exists(files.record));
-  if (files.holds_a_run() && !may_replace) {
-    throw InputError(fmt::format("{}: holds a run's files already; add --resume or --overwrite",
-                                 files.folder.string()));
-  }
+  settle_last_save(files);
+  expect_room_for(request, files);
 
   Corpus corpus = corpus_for(request, observer.progress);
   const Split split = split_for(request, corpus);
   const RunRecord record = record_of(request, backend, corpus, split);
-  if (request.if_present == IfPresent::resume && files.holds_a_run()) {
-    const RunRecord before = load_record(files);
-    expect_same_settings(files, before, record);
-    if (before.finished) {
-      note("the run is finished already");
-      return {TrainResult::End::finished};
-    }
+  const bool continues = request.if_present == IfPresent::resume && has_record(files);
+  const RunRecord before = continues ? load_record(files) : record;
+  if (const std::string changes = changes_between(before.settings, record.settings);
+      !changes.empty()) {
+    throw InputError(fmt::format("{}: cannot resume: {}", files.folder.string(), changes));
+  }
+  if (continues && has_finished(files, before)) {
+    RunWriter(files, before, true).tidy_finished_run();
+    note("the run is finished already");
+    return {TrainResult::End::finished};
   }
 
   Trainer trainer(*request.network, request.recipe, backend, corpus, split, request.seed);
-  const bool resumes = request.if_present == IfPresent::resume && exists(files.checkpoint);
-  if (resumes) trainer.restore(read_safetensors(files.checkpoint));
+  const bool resumes = continues && exists(files.checkpoint);
+  if (resumes) restore(trainer, files.checkpoint);
   for (const std::string& text : corpus.notes) note(text);
   note(fmt::format("{} signatures; writers: {} to train, {} to validate, {} to test",
                    corpus.samples.size(), split.train.size(), split.validation.size(),
@@ -202,9 +181,14 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
     note(resumes ? fmt::format("resuming after step {}", trainer.steps_done())
                  : "nothing was saved there to resume, so the run starts from step 0");
   }
+  if (const std::string changes = changes_between(before.ran_on, record.ran_on);
+      resumes && !changes.empty()) {
+    note(changes + ": the weights may differ from those of an uninterrupted run");
+  }
 
-  if (observer.started) observer.started();
   RunWriter writer(files, record, resumes);
+  writer.begin();
+  if (observer.started) observer.started();
   try {
     const TrainResult::End end = run_steps(trainer, writer, observer);
     if (end != TrainResult::End::finished) return {end, trainer.history()};

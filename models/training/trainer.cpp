@@ -229,7 +229,12 @@ void Trainer::restore(const Safetensors& checkpoint) {
   step_.parameters().load(checkpoint.tensors);
   best_.load(checkpoint.tensors, "best.");
   step_.optimizer().load(checkpoint.tensors);
-  state_ = nlohmann::json::parse(checkpoint.metadata.at("state"));
+  const auto state = checkpoint.metadata.find("state");
+  try {
+    state_ = nlohmann::json::parse(state == checkpoint.metadata.end() ? "" : state->second);
+  } catch (const nlohmann::json::exception&) {
+    throw InputError("the trainer's state is missing or damaged");
+  }
 }
 
 }  // namespace paraph

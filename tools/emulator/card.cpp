@@ -13,7 +13,9 @@
 namespace paraph::emulator {
 namespace {
 
-constexpr Card cards[] = {{75, 64 << 10}, {80, 163 << 10}, {86, 99 << 10}, {90, 227 << 10}};
+// Paraph refuses the first.
+constexpr Card cards[] = {
+    {70, 96 << 10}, {75, 64 << 10}, {80, 163 << 10}, {86, 99 << 10}, {90, 227 << 10}};
 
 Card chosen_card() {
   const char* setting = std::getenv("PARAPH_EMULATED_SM");
@@ -21,7 +23,7 @@ Card chosen_card() {
   for (const Card& candidate : cards) {
     if (name == std::to_string(candidate.compute_capability)) return candidate;
   }
-  throw InputError(fmt::format("PARAPH_EMULATED_SM: '{}' is not 75, 80, 86 or 90", name));
+  throw InputError(fmt::format("PARAPH_EMULATED_SM: '{}' is not 70, 75, 80, 86 or 90", name));
 }
 
 }  // namespace
