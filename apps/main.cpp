@@ -29,6 +29,7 @@ Exit run(int argc, char** argv) {
   };
   add("demo", demo_command);
   add("synth", synth_command);
+  add("audit", audit_command);
   add("train", train_command);
   add("eval", eval_command);
   add("verify", verify_command);
