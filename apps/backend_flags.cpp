@@ -84,10 +84,11 @@ BackendFlags::BackendFlags(CLI::App& app) : device_(app) {
       ->type_name("OP=NAME")
       ->allow_extra_args(false);
   app.add_flag("--no-fuse", no_fuse_, "Run every op as a kernel of its own");
+  app.add_flag("--branches", in_branches_, "On a GPU, let independent launches run side by side");
 }
 
 Backend BackendFlags::backend(size_t files) const {
-  PlanOptions plan{.fuse = !no_fuse_};
+  PlanOptions plan{.fuse = !no_fuse_, .in_branches = in_branches_};
   for (const std::string& request : variants_) request_variant(request, plan.variants);
   Device& device = files < few_files && device_.is_auto() ? cpu_device() : device_.device();
   return {device, precision(fastest_precision(device)), plan};

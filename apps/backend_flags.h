@@ -25,7 +25,7 @@ class DeviceFlags {
   std::string device_ = "auto";
 };
 
-// Those, and --precision, --variant and --no-fuse.
+// Those, and --precision, --variant, --no-fuse and --branches.
 class BackendFlags {
  public:
   explicit BackendFlags(CLI::App& app);
@@ -47,6 +47,7 @@ class BackendFlags {
   std::string precision_ = "auto";
   std::vector<std::string> variants_;
   bool no_fuse_ = false;
+  bool in_branches_ = false;
 };
 
 }  // namespace paraph

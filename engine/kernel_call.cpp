@@ -23,21 +23,21 @@ const std::string& LayerScope::current() { return current_layer; }
 KernelNode::KernelNode(Device& device)
     : device(device), number(nodes_made++), layer(current_layer) {}
 
-void KernelCallBase::add_input(const Tensor& tensor, KernelNode::SetPointer set) {
+void KernelCallBase::add_input(const Tensor& tensor, KernelNode::SetPointer set, bool is_updated) {
   if (&tensor.device() != &node_->device)
     throw InputError("an op was given tensors on two devices");
   const auto& producer = tensor.storage().producer;
   if (producer && producer->number >= node_->number) {
     throw std::logic_error("a kernel's inputs must be made before its call");
   }
-  node_->inputs.push_back({tensor.storage(), std::move(set)});
+  node_->inputs.push_back({tensor.storage(), std::move(set), tensor.bytes(), tensor.dtype(), is_updated});
 }
 
 Tensor KernelCallBase::add_output(const Shape& shape, DType dtype, bool only_if_read,
                                   KernelNode::SetPointer set) {
   Tensor tensor(node_->device, shape, dtype,
                 {.producer = node_, .output = static_cast<int>(node_->outputs.size())});
-  node_->outputs.push_back({tensor.bytes(), only_if_read, std::move(set)});
+  node_->outputs.push_back({tensor.bytes(), dtype, only_if_read, std::move(set)});
   return tensor;
 }
 

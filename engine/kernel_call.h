@@ -32,10 +32,14 @@ struct KernelNode {
   struct Input {
     Storage storage;
     SetPointer set;
+    size_t bytes;
+    DType dtype;
+    bool is_updated;
   };
 
   struct Output {
     size_t bytes;
+    DType dtype;
     bool only_if_read;
     SetPointer set;
     Storage may_replace;  // an input's, or none
@@ -65,7 +69,7 @@ class KernelCallBase {
   // Changes a leaf in place.
   template <class Value>
   void updates(Value*& pointer, const Tensor& leaf) {
-    if (leaf) add_input(leaf, setter(pointer));
+    if (leaf) add_input(leaf, setter(pointer), /*is_updated=*/true);
   }
 
   template <class Value>
@@ -109,7 +113,7 @@ class KernelCallBase {
     return [&pointer](void* address) { pointer = static_cast<Value*>(address); };
   }
 
-  void add_input(const Tensor& tensor, KernelNode::SetPointer set);
+  void add_input(const Tensor& tensor, KernelNode::SetPointer set, bool is_updated = false);
   Tensor add_output(const Shape& shape, DType dtype, bool only_if_read, KernelNode::SetPointer set);
 };
 

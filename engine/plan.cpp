@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/arena.h"
+#include "engine/branches.h"
 #include "engine/kernel_call.h"
 
 namespace paraph {
@@ -22,7 +23,7 @@ void collect(const Storage& storage, Nodes& nodes) {
 // The buffers that kernels write, and for how long each is needed.
 class Buffers {
  public:
-  Buffers(const Nodes& nodes, const Tensors& outputs) {
+  Buffers(const Nodes& nodes, const Tensors& outputs, bool in_branches) {
     int time = 0;
     for (const auto& [number, node] : nodes) {
       time_of_[node] = time;
@@ -34,6 +35,7 @@ class Buffers {
     }
     for (const Tensor& output : outputs) need(output.storage(), time);
     for (const auto& [number, node] : nodes) replace_spent_inputs(node);
+    if (in_branches) set_small_buffers_apart(lifetimes_);
     layout_ = lay_out_arena(lifetimes_);
   }
 
@@ -82,12 +84,14 @@ class Buffers {
 
 }  // namespace
 
-Plan::Plan(Tensors outputs, const VariantChoice& variants) : outputs_(std::move(outputs)) {
+Plan::Plan(Tensors outputs, const VariantChoice& variants, bool in_branches)
+    : outputs_(std::move(outputs)),
+      in_branches_(in_branches && outputs_.at(0).device().info().is_cuda) {
   Device& device = outputs_.at(0).device();
   Nodes nodes;
   for (const Tensor& output : outputs_) collect(output.storage(), nodes);
 
-  const Buffers buffers(nodes, outputs_);
+  const Buffers buffers(nodes, outputs_, in_branches_);
   arena_bytes_ = buffers.bytes();
   arena_ = Buffer(device, arena_bytes_);
   for (const Tensor& output : outputs_) {
@@ -95,18 +99,40 @@ Plan::Plan(Tensors outputs, const VariantChoice& variants) : outputs_(std::move(
   }
 
   for (const auto& [number, node] : nodes) {
-    for (const auto& input : node->inputs) input.set(buffers.address(arena_, input.storage));
-    for (int output = 0; output < std::ssize(node->outputs); ++output) {
-      node->outputs[output].set(buffers.address(arena_, node, output));
+    std::vector<Access> operands;
+    for (const auto& input : node->inputs) {
+      std::byte* address = buffers.address(arena_, input.storage);
+      input.set(address);
+      operands.push_back({address, input.bytes, input.dtype, true, input.is_updated});
+    }
+    for (int index = 0; index < std::ssize(node->outputs); ++index) {
+      const KernelNode::Output& output = node->outputs[index];
+      std::byte* address = buffers.address(arena_, node, index);
+      output.set(address);
+      if (address != nullptr) operands.push_back({address, output.bytes, output.dtype, false, true});
     }
     const std::vector<Launch> candidates = node->bind();
-    launches_.push_back({node->layer, variants.choose(candidates), candidates});
-    workspace_bytes_ = std::max(workspace_bytes_, launches_.back().launch.workspace_bytes);
+    launches_.push_back({node->layer, variants.choose(candidates), candidates, operands});
   }
-  workspace_ = Buffer(device, workspace_bytes_);
+  place_workspaces();
 }
 
-void Plan::run(const PlannedLaunch& planned) { planned.launch.run({device(), workspace_.data()}); }
+// In one line all launches share the same scratch. In branches, neighbours get their own.
+void Plan::place_workspaces() {
+  std::vector<Lifetime> lifetimes;
+  for (int time = 0; time < std::ssize(launches_); ++time) {
+    lifetimes.push_back({launches_[time].launch.workspace_bytes, time, time + int{in_branches_}});
+  }
+  if (in_branches_) set_small_buffers_apart(lifetimes);
+  const ArenaLayout layout = lay_out_arena(lifetimes);
+  workspace_bytes_ = layout.bytes;
+  workspace_ = Buffer(device(), workspace_bytes_);
+  for (size_t at = 0; at < launches_.size(); ++at) {
+    launches_[at].workspace = workspace_.data() + layout.offsets[at];
+  }
+}
+
+void Plan::run(const PlannedLaunch& planned) { planned.launch.run({device(), planned.workspace}); }
 
 void Plan::run_one_by_one() {
   for (const PlannedLaunch& planned : launches_) run(planned);
@@ -115,9 +141,9 @@ void Plan::run_one_by_one() {
 void Plan::run() {
   if (!replay_) {
     // The recording outlives a move of this plan, so it must not hold `this`.
-    const Context context{device(), workspace_.data()};
-    replay_ = context.device.record([context, launches = std::span(launches_)] {
-      for (const PlannedLaunch& planned : launches) planned.launch.run(context);
+    replay_ = device().record([&on = device(), launches = std::span(launches_), forks = in_branches_] {
+      if (forks) return enqueue_in_branches(on, launches);
+      for (const PlannedLaunch& planned : launches) planned.launch.run({on, planned.workspace});
     });
   }
   replay_();
@@ -131,8 +157,9 @@ std::vector<std::byte> Plan::read_bytes(size_t output) const {
 
 std::string Plan::listing() const {
   std::string text;
-  for (const auto& [layer, launch, candidates] : launches_) {
-    text += fmt::format("{:<24}{:<30}{}\n", layer, launch.kernel, launch.variant);
+  for (const PlannedLaunch& planned : launches_) {
+    const Launch& launch = planned.launch;
+    text += fmt::format("{:<24}{:<30}{}\n", planned.layer, launch.kernel, launch.variant);
   }
   return text;
 }

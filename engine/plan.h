@@ -8,17 +8,34 @@
 
 namespace paraph {
 
+// Memory that a launch touches.
+struct Access {
+  std::byte* address;
+  size_t bytes;
+  DType dtype;
+  bool is_read;
+  bool is_written;
+
+  bool overlaps(const Access& other) const {
+    return std::less{}(address, other.address + other.bytes) &&
+           std::less{}(other.address, address + bytes);
+  }
+};
+
 struct PlannedLaunch {
   std::string layer;
   Launch launch;
   std::vector<Launch> candidates;  // every variant that could take its place, best first
+  std::vector<Access> operands;
+  std::byte* workspace = nullptr;
 };
 
 // Everything that some tensors need, as a flat list of launches on one arena. Running it allocates
 // nothing and never waits for the device; it reads the leaves as they are at that moment.
 class Plan {
  public:
-  explicit Plan(Tensors outputs, const VariantChoice& variants = {});
+  // `in_branches` lets a GPU overlap independent launches; see branches.h.
+  explicit Plan(Tensors outputs, const VariantChoice& variants = {}, bool in_branches = false);
 
   // On CUDA, the replay of one graph.
   void run();
@@ -40,7 +57,10 @@ class Plan {
   std::string listing() const;
 
  private:
+  void place_workspaces();
+
   Tensors outputs_;  // also keeps alive the leaves that the launches point into
+  bool in_branches_;
   std::vector<const std::byte*> output_addresses_;
   std::vector<PlannedLaunch> launches_;
   size_t arena_bytes_ = 0;

@@ -191,6 +191,8 @@ void abandon_launch(cudaError_t status) {
 
 void seed_thread_order(uint64_t seed) { order = Random(seed); }
 
+int draw_below(int count) { return order.below(count); }
+
 void at_block_exit(std::function<void()> check) { exit_checks.push_back(std::move(check)); }
 
 int block_size() { return static_cast<int>(threads.size()); }

@@ -29,6 +29,8 @@ cudaError_t run_grid(const cudaLaunchConfig_t& config, const std::function<void(
 [[noreturn]] void abandon_launch(cudaError_t status);
 // Restarts the shuffling of blocks, warps and lanes. PARAPH_EMULATED_SEED is the first seed.
 void seed_thread_order(uint64_t seed);
+// From the same sequence, for the order of a graph's nodes.
+int draw_below(int count);
 
 // The running thread; null on the host.
 extern Thread* current;

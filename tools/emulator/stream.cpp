@@ -10,13 +10,11 @@
 #include <vector>
 
 #include "tools/emulator/fault.h"
+#include "tools/emulator/graph.h"
 
 using namespace paraph::emulator;
 
 struct CUstream_st {};
-struct CUgraph_st {
-  std::vector<Work> nodes;
-};
 struct CUgraphExec_st : CUgraph_st {};
 struct CUevent_st {
   std::chrono::steady_clock::time_point time;
@@ -28,6 +26,7 @@ namespace {
 struct Capture {
   cudaStream_t stream;
   CUgraph_st graph;
+  std::vector<cudaGraphNode_t> last;  // what the next node will wait for
   const char* spoiled_by = nullptr;
 };
 
@@ -38,7 +37,7 @@ thread_local std::optional<Capture> capture;
 cudaError_t enqueue(cudaStream_t stream, Work work) {
   if (!capture) return work();
   if (stream != capture->stream) return reject_during_capture("work on another stream");
-  capture->graph.nodes.push_back(std::move(work));
+  capture->last = {capture->graph.add(std::move(work), capture->last)};
   return cudaSuccess;
 }
 
@@ -72,12 +71,38 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   if (!capture || capture->stream != stream) {
     return report(cudaErrorIllegalState, "the stream is not capturing");
   }
-  const char* spoiled_by = capture->spoiled_by;
+  const char* spoiled_by =
+      capture->graph.ends_in(capture->last) ? capture->spoiled_by : "a branch that was not joined";
   *graph = spoiled_by != nullptr ? nullptr : new CUgraph_st(std::move(capture->graph));
   capture.reset();
   if (spoiled_by == nullptr) return cudaSuccess;
   return report(cudaErrorStreamCaptureInvalidated,
                 fmt::format("the capture failed because of {}", spoiled_by));
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long*, cudaGraph_t*,
+                                     const cudaGraphNode_t** dependencies,
+                                     const cudaGraphEdgeData**, size_t* count) {
+  *status = cudaStreamCaptureStatusNone;
+  if (!capture || capture->stream != stream) return cudaSuccess;
+  *status = cudaStreamCaptureStatusActive;
+  *dependencies = capture->last.data();
+  *count = capture->last.size();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* dependencies,
+                                                const cudaGraphEdgeData*, size_t count,
+                                                unsigned flags) {
+  if (!capture || capture->stream != stream) {
+    return report(cudaErrorIllegalState, "the stream is not capturing");
+  }
+  if (flags != cudaStreamSetCaptureDependencies) {
+    return report(cudaErrorInvalidValue, "the emulator only replaces a capture's dependencies");
+  }
+  capture->last.assign(dependencies, dependencies + count);
+  return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
@@ -88,10 +113,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t) {
   if (const cudaError_t status = reject_during_capture("cudaGraphLaunch")) return status;
-  for (const Work& node : executable->nodes) {
-    if (const cudaError_t status = node()) return status;
-  }
-  return cudaSuccess;
+  return executable->run();
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from gpu_check.runner import Command, Runner
 
-CUDA_TESTS = "*cuda*:Ptx*"
+CUDA_TESTS = "*cuda*:*Cuda*:Ptx*"
 # The one excuse for a skipped test: an instruction that this card does not have.
 OTHER_CARD = "needs a CUDA device with sm_"
 
