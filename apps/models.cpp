@@ -10,7 +10,7 @@ namespace {
 
 json describe(const Network& network) {
   Parameters parameters(cpu_device(), DType::f32);
-  const Tensors outputs = Verifier::of(network, network.recipe("paper")).declare(parameters);
+  const Tensors outputs = Verifier::of(network, network.defining_recipe()).declare(parameters);
   json layers = json::array();
   for (const LayerSummary& layer : summarize(outputs, parameters)) {
     layers.push_back({{"name", layer.name},

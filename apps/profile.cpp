@@ -157,7 +157,7 @@ class ProfileCommand {
     const int batch = images(device.is_emulated ? images_when_emulated : network.profile_images);
     const Corpus corpus = data_.empty()
                               ? Corpus{}
-                              : load_corpus({data_}, network.recipe("paper").preprocessing,
+                              : load_corpus({data_}, network.defining_recipe().preprocessing,
                                             network.height, network.width, progress_display());
     Workload workload({network, batch, inference_, data_.empty() ? nullptr : &corpus}, backend);
     const std::string heading = title(batch, backend_.describe(backend)) +

@@ -59,7 +59,7 @@ void time_steps(benchmark::State& state, WorkloadRequest request, const Backend&
 }
 
 void register_steps(const Network& network, const Backend& backend, const Corpus* scans) {
-  if (scans != nullptr && !takes_scans(network.recipe("paper").preprocessing)) return;
+  if (scans != nullptr && !takes_scans(network.defining_recipe().preprocessing)) return;
   for (const bool inference : {false, true}) {
     const std::string name = fmt::format(
         "{}/{}/{}{}{}", backend.device.info().is_cuda ? "cuda" : "cpu", name_of(backend.precision),
@@ -77,7 +77,7 @@ void register_steps(const Network& network, const Backend& backend, const Corpus
 // In a run of its own, so that the corpus does not count towards a step's peak memory.
 void save_scans(const Network& network, const std::string& data, const std::string& file) {
   const Corpus corpus =
-      load_corpus({data}, network.recipe("paper").preprocessing, network.height, network.width);
+      load_corpus({data}, network.defining_recipe().preprocessing, network.height, network.width);
   const std::string_view pixels(as<char>(corpus.pixels.data()), corpus.pixels.size());
   const size_t wanted = size_t{1} * network.profile_images * network.height * network.width;
   write_atomically(file, {pixels.substr(0, wanted)});

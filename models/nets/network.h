@@ -30,12 +30,17 @@ struct Network {
 
   // Throws an InputError that lists the names.
   const Recipe& recipe(std::string_view recipe_name) const;
+  // The one that it is listed and timed with: its paper's, or for a network of ours `best`.
+  const Recipe& defining_recipe() const { return recipe(match ? "best" : "paper"); }
 };
 
 Network twin_cnn();
 Network osvnet();
 Network tssn();
 Network signet();
+Network stroke_match();
+Network trace_match();
+Network stroke_match();
 std::vector<Network> idn_family();
 
 const std::vector<Network>& networks();

@@ -10,13 +10,13 @@ namespace paraph {
 namespace {
 
 Recipe paper_with_adam(const Network& network) {
-  Recipe recipe = network.recipe("paper");
+  Recipe recipe = network.defining_recipe();
   recipe.optimizer = {.rule = UpdateRule::adam};
   return recipe;
 }
 
 Verifier verifier_for(const Network& network) {
-  Verifier verifier = Verifier::of(network, network.recipe("paper"));
+  Verifier verifier = Verifier::of(network, network.defining_recipe());
   verifier.standardization = {std::vector<float>(network.width, 0),
                               std::vector<float>(network.width, 1)};
   return verifier;
@@ -67,7 +67,7 @@ Batch disjoint_batch(const Network& network, int images) {
 }  // namespace
 
 int group_size(const Network& network) {
-  return network.recipe("paper").loss == Loss::triplet ? 3 : 2;
+  return network.defining_recipe().loss == Loss::triplet ? 3 : 2;
 }
 
 RandomStep::RandomStep(const Network& network, const Backend& backend, int images,
