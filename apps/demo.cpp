@@ -7,6 +7,7 @@
 #include "apps/terminal.h"
 #include "kernels/errors.h"
 #include "models/data/synth/synth.h"
+#include "models/run/report_files.h"
 
 namespace paraph {
 namespace {
@@ -90,6 +91,12 @@ class Demo {
 
     print_note("4/4 verifying");
     verify_unseen_writers(run, evaluation, backend);
+    std::fflush(stdout);
+    if (temporary) {
+      print_note("nothing is kept; add --out RUN for the model and a report with pictures");
+    } else {
+      report_evaluation(report_of(run), {run}, evaluation, Label::skilled);
+    }
     return Exit::done;
   }
 

@@ -5,6 +5,7 @@
 #include "apps/terminal.h"
 #include "kernels/errors.h"
 #include "models/evaluation/scores_csv.h"
+#include "models/run/report_files.h"
 
 namespace paraph {
 namespace {
@@ -73,6 +74,7 @@ class Eval {
                "Turn by 90 degrees, mirror or zoom by 0.3");
     add_output_file(app, "--scores", scores_, ".csv", "Write every decision");
     add_output_file(app, "--roc", roc_, ".csv", "Write FAR and FRR at every threshold");
+    add_output_file(app, "--report", report_, ".html", "Write the report here, not in the run's folder");
     add_json_flag(app, as_json_);
   }
 
@@ -80,9 +82,9 @@ class Eval {
     const Protocol protocol{.references = static_cast<int>(references_), .first = first_};
     if (against_ == Label::genuine && !roc_.empty())
       throw InputError("--roc needs forgeries, not --against none");
+    const EvaluationRequest request{run_, {data_.begin(), data_.end()}, protocol, change_};
     const Backend backend = backend_.backend();
-    const Evaluation evaluation = evaluate({run_, {data_.begin(), data_.end()}, protocol, change_},
-                                           backend, progress_display());
+    const Evaluation evaluation = evaluate(request, backend, progress_display());
     backend_.note_choice(backend);
     for (const std::string& note : evaluation.corpus.notes) print_note(note);
     std::ranges::for_each(evaluation.caveats, print_note);
@@ -90,10 +92,32 @@ class Eval {
     if (!roc_.empty()) write_roc_csv(roc_, evaluation.trial, against_);
     as_json_ ? print_json(json_of(evaluation, protocol, against_))
              : print_evaluation(evaluation, protocol, against_);
+    if (!report_.empty()) {
+      report_evaluation(report_, request, evaluation, against_);
+    } else if (std::filesystem::is_directory(run_)) {
+      report_evaluation(page_in_run(), request, evaluation, against_);
+    } else {
+      print_note("a model file has no folder for a report; add --report FILE.html for one");
+    }
     return Exit::done;
   }
 
  private:
+  // The run's own page always answers the same question. Any other has a page named after it.
+  std::filesystem::path page_in_run() const {
+    std::string name;
+    for (const std::string& root : data_) {
+      name += "-" + std::filesystem::canonical(root).filename().string();
+    }
+    if (references_ != 1 || first_) {
+      name += fmt::format("{}-references-{}", first_ ? "-first" : "", references_);
+    }
+    if (against_ != Label::skilled) name += "-against-" + name_in(against_names, against_);
+    if (change_ != QueryChange::none) name += "-queries-" + name_in(change_names, change_);
+    if (name.empty()) return report_of(run_);
+    return other_reports_of(run_) / (name.substr(1) + ".html");
+  }
+
   BackendFlags backend_;
   std::string run_;
   std::vector<std::string> data_;
@@ -103,6 +127,7 @@ class Eval {
   QueryChange change_ = QueryChange::none;
   std::string scores_;
   std::string roc_;
+  std::string report_;
   bool as_json_ = false;
 };
 

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "apps/terminal.h"
+#include "models/report/report.h"
+#include "models/run/report_files.h"
 
 namespace paraph {
 namespace {
-
-std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 void print_scores(Label against, const std::optional<Scores>& scores) {
   if (!scores) return fmt::print("\nThese writers offer no {} forgeries.\n", label_name(against));
@@ -26,6 +26,17 @@ void print_scores(Label against, const std::optional<Scores>& scores) {
   fmt::print("  {:<9}{:>10}{:>10}\n", "genuine", counts.genuine_accepted, counts.genuine_rejected);
   fmt::print("  {:<9}{:>10}{:>10}\n", "forged", counts.forged_accepted, counts.forged_rejected);
   fmt::print("  accuracy at the best threshold for the test set: {}\n", percent(flattering));
+}
+
+void try_to_report(const std::filesystem::path& page, const std::function<void()>& write) {
+  std::fflush(stdout);
+  try {
+    if (page.has_parent_path()) create_directory(page.parent_path());
+    write();
+    print_note("report: " + page.string());
+  } catch (const std::exception& error) {
+    print_note(fmt::format("no report was written: {}", error.what()));
+  }
 }
 
 }  // namespace
@@ -66,6 +77,17 @@ void print_verdicts(const Verification& verification) {
                verdict.is_genuine ? "<=" : ">", verification.threshold,
                printable(verdict.query.string()));
   }
+}
+
+void report_training(const std::filesystem::path& run, const TrainResult& result) {
+  if (result.validation.decisions.empty()) return;
+  const std::filesystem::path page = report_of(run);
+  try_to_report(page, [&] { write_training_report(page, run, result.corpus, result.validation); });
+}
+
+void report_evaluation(const std::filesystem::path& page, const EvaluationRequest& request,
+                       const Evaluation& evaluation, Label against) {
+  try_to_report(page, [&] { write_evaluation_report(page, request, evaluation, against); });
 }
 
 }  // namespace paraph

@@ -53,6 +53,7 @@ class Train {
       return Exit::failed;
     }
     print_result(result.history);
+    report_training(out_, result);
     return Exit::done;
   }
 

@@ -7,3 +7,5 @@ add_library(paraph_models STATIC ${sources})
 target_link_libraries(paraph_models
   PUBLIC paraph_engine paraph_data
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash ${csv_library})
+
+add_subdirectory(report)

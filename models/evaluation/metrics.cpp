@@ -1,5 +1,7 @@
 #include "models/evaluation/metrics.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -208,5 +210,7 @@ std::optional<Interval> eer_interval(std::span<const Decision> decisions, Label 
   constexpr int tail = resamples / 40;
   return Interval{rates[tail], rates[resamples - 1 - tail]};
 }
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 }  // namespace paraph

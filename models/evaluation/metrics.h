@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "models/evaluation/protocol.h"
@@ -59,5 +60,8 @@ std::vector<RocPoint> roc_curve(std::span<const Decision> decisions, Label forge
 // A 95% interval of the EER, from resampling writers. Empty unless two writers have both kinds.
 std::optional<Interval> eer_interval(std::span<const Decision> decisions, Label forgeries,
                                      uint64_t seed);
+
+// A rate as results show it: "12.5%".
+std::string percent(double share);
 
 }  // namespace paraph
