@@ -1,4 +1,4 @@
-pkg_check_modules(scan_libraries REQUIRED IMPORTED_TARGET GLOBAL stb libtiff-4 libexif libxxhash)
+pkg_check_modules(scan_libraries REQUIRED IMPORTED_TARGET GLOBAL stb libpng zlib libtiff-4 libexif libxxhash)
 find_library(csv_library csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

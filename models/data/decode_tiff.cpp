@@ -56,6 +56,20 @@ void go_to_only_page(TIFF* tiff) {
   require(TIFFSetDirectory(tiff, std::max(page, 0)) != 0);
 }
 
+// libtiff allocates a whole strip or tile, whose size the header can set apart from the picture's.
+void check_blocks(TIFF* tiff, int64_t pixels) {
+  constexpr uint64_t max_pixel_bytes = 10;  // CMYK and alpha in 16 bits.
+  constexpr int64_t largest_usual_tile = 4096 * 4096;
+  const uint64_t most_pixels = std::max(2 * pixels, largest_usual_tile);
+  const bool tiled = TIFFIsTiled(tiff) != 0;
+  if (uint64_t{field<uint32_t>(tiff, TIFFTAG_TILELENGTH, 1)} *
+              field<uint32_t>(tiff, TIFFTAG_TILEWIDTH, 1) >
+          most_pixels ||
+      (tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) > max_pixel_bytes * most_pixels) {
+    refuse_as_undecodable("strips or tiles far larger than the picture");
+  }
+}
+
 // Faxes and thresholded corpora: eight pixels a table look-up, with no detour through RGBA.
 void read_bilevel(TIFF* tiff, bool zero_is_white, GreyImage& image) {
   static constexpr auto pixels_of_byte = [] {
@@ -78,7 +92,8 @@ void read_bilevel(TIFF* tiff, bool zero_is_white, GreyImage& image) {
 }
 
 // Every other kind, a strip or a row of tiles at a time.
-void read_through_rgba(TIFF* tiff, GreyImage& image) {
+void read_through_rgba(TIFF* tiff, Backdrop backdrop, StoredImage& stored) {
+  GreyImage& image = stored.image;
   TIFFRGBAImage reader{};
   std::array<char, 1024> reason{};
   if (TIFFRGBAImageBegin(&reader, tiff, 1, reason.data()) == 0) first_error = reason.data();
@@ -86,6 +101,8 @@ void read_through_rgba(TIFF* tiff, GreyImage& image) {
   const std::unique_ptr<TIFFRGBAImage, void (*)(TIFFRGBAImage*)> owner(&reader, TIFFRGBAImageEnd);
   // libtiff would flip but not transpose, so it is told that nothing needs turning.
   reader.orientation = reader.req_orientation = ORIENTATION_TOPLEFT;
+  stored.has_alpha = reader.alpha != 0;
+  const auto behind = static_cast<int>(backdrop);
   // It multiplies colours by alpha, except in interleaved grey.
   const bool premultiplied = reader.alpha != EXTRASAMPLE_UNASSALPHA || reader.isContig == 0 ||
                              reader.photometric > PHOTOMETRIC_MINISBLACK;
@@ -103,18 +120,17 @@ void read_through_rgba(TIFF* tiff, GreyImage& image) {
     const int count = rows * image.width;
 #pragma omp simd
     for (int i = 0; i < count; ++i) {
-      // stb_image's weights, so that a picture has the same pixels in every lossless format.
-      const int grey =
-          (77 * TIFFGetR(from[i]) + 150 * TIFFGetG(from[i]) + 29 * TIFFGetB(from[i])) >> 8;
+      const int grey = grey_of(TIFFGetR(from[i]), TIFFGetG(from[i]), TIFFGetB(from[i]));
       const int alpha = TIFFGetA(from[i]);
-      to[i] = premultiplied ? std::min(255, grey + 255 - alpha) : over_white(grey, alpha);
+      to[i] = premultiplied ? std::min(255, grey + ((255 - alpha) & behind))
+                            : over(backdrop, grey, alpha);
     }
   }
 }
 
 }  // namespace
 
-StoredImage decode_tiff(const std::filesystem::path& path) {
+StoredImage decode_tiff(const Decoding& decoding) {
   static std::once_flag silenced;
   std::call_once(silenced, [] {
     TIFFSetErrorHandler(keep_error);
@@ -122,7 +138,8 @@ StoredImage decode_tiff(const std::filesystem::path& path) {
   });
   first_error.clear();
   // "m": reading a small file is faster than mapping it, above all on several threads.
-  const std::unique_ptr<TIFF, void (*)(TIFF*)> owner(TIFFOpen(path.c_str(), "rm"), TIFFClose);
+  const std::unique_ptr<TIFF, void (*)(TIFF*)> owner(TIFFOpen(decoding.path.c_str(), "rm"),
+                                                     TIFFClose);
   TIFF* tiff = owner.get();
   if (tiff != nullptr) first_error.clear();  // A bad tag that libtiff could do without.
   require(tiff != nullptr);
@@ -130,9 +147,8 @@ StoredImage decode_tiff(const std::filesystem::path& path) {
 
   const auto height = field<uint32_t>(tiff, TIFFTAG_IMAGELENGTH, 0);
   const auto width = field<uint32_t>(tiff, TIFFTAG_IMAGEWIDTH, 0);
-  check_scan_size(height, width);
-  check_scan_size(field<uint32_t>(tiff, TIFFTAG_TILELENGTH, 1),
-                  field<uint32_t>(tiff, TIFFTAG_TILEWIDTH, 1));
+  decoding.allowance.claim(height, width);
+  check_blocks(tiff, int64_t{height} * width);
   StoredImage stored{black_image(height, width), field<uint16_t>(tiff, TIFFTAG_ORIENTATION, 1)};
 
   const auto photometric = field<uint16_t>(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);
@@ -142,7 +158,7 @@ StoredImage decode_tiff(const std::filesystem::path& path) {
   if (bilevel && TIFFIsTiled(tiff) == 0) {
     read_bilevel(tiff, photometric == PHOTOMETRIC_MINISWHITE, stored.image);
   } else {
-    read_through_rgba(tiff, stored.image);
+    read_through_rgba(tiff, decoding.backdrop, stored);
   }
   return stored;
 }

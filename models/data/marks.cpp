@@ -3,17 +3,40 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
+
+#include "kernels/errors.h"
 
 namespace paraph {
 namespace {
 
 constexpr int skip_width = 16;
+constexpr size_t max_runs = 5'000'000;
 
 bool all_zero(const uint8_t* pixels) {
   uint64_t words[2];
   static_assert(sizeof words == skip_width);
   std::memcpy(words, pixels, sizeof words);
   return (words[0] | words[1]) == 0;
+}
+
+bool covers(const Mark& mark, int y, int x) {
+  const auto run = std::partition_point(mark.runs.begin(), mark.runs.end(), [&](const Run& run) {
+    return run.y < y || (run.y == y && run.right <= x);
+  });
+  return run != mark.runs.end() && run->y == y && run->left <= x;
+}
+
+bool starts_a_line(const Mark& mark, int y, int x, int width) {
+  constexpr int length_in_widths = 8;
+  for (const auto& [down, right] : {std::pair(0, 1), {0, -1}, {1, 0}, {-1, 0}}) {
+    int step = 1;
+    while (step <= length_in_widths &&
+           covers(mark, y + step * width * down, x + step * width * right))
+      ++step;
+    if (step > length_in_widths) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -30,6 +53,10 @@ std::vector<Run> find_runs(const GreyImage& image, uint8_t threshold) {
       const int left = x;
       while (x < width && row[x] > threshold) ++x;
       if (x > left) runs.push_back({y, left, x});
+    }
+    if (runs.size() > max_runs) {
+      throw InputError(
+          "is millions of specks, as a halftone is; crop it to the signature or scan it in grey");
     }
   }
   return runs;
@@ -92,6 +119,32 @@ double solidity(const Mark& mark) {
     yy += length * (y * y + 1.0 / 12) / area;
   }
   return area / (12 * std::sqrt(xx * yy - xy * xy));
+}
+
+int line_width(const std::vector<const Mark*>& marks) {
+  std::vector<int> lengths;
+  for (const Mark* mark : marks) {
+    for (const Run& run : mark->runs) lengths.push_back(run.length());
+  }
+  const auto median = lengths.begin() + std::ssize(lengths) / 2;
+  std::nth_element(lengths.begin(), median, lengths.end());
+  return *median;
+}
+
+// Judged by evenly spaced pixels of it.
+bool is_ruled(const Mark& mark) {
+  constexpr int samples = 64;
+  constexpr int max_misses = 4;
+  const int width = line_width({&mark});
+  auto run = mark.runs.begin();
+  int64_t pixels_before = 0;
+  for (int sample = 0, misses = 0; sample < samples; ++sample) {
+    const int64_t pixel = mark.area * (2 * sample + 1) / (2 * samples);
+    for (; pixels_before + run->length() <= pixel; ++run) pixels_before += run->length();
+    const auto x = static_cast<int>(run->left + pixel - pixels_before);
+    if (!starts_a_line(mark, run->y, x, width) && ++misses > max_misses) return false;
+  }
+  return true;
 }
 
 }  // namespace paraph

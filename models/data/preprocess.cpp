@@ -107,7 +107,10 @@ GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int hei
 
 GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessing, int height,
                     int width) {
-  return preprocess_file(read_scan(path), path, preprocessing, height, width);
+  GreyImage image;
+  use_scan(path,
+           [&](const GreyImage& scan) { image = preprocess(scan, preprocessing, height, width); });
+  return image;
 }
 
 GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& path,

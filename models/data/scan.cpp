@@ -19,7 +19,7 @@ using namespace std::string_view_literals;
 
 struct Format {
   std::string_view magic;
-  StoredImage (*decode)(const std::filesystem::path&);
+  StoredImage (*decode)(const Decoding&);
 };
 
 constexpr std::array formats = {
@@ -56,10 +56,21 @@ const Format* format_of(const std::string& start) {
   return found == formats.end() ? nullptr : &*found;
 }
 
-StoredImage decode(const std::filesystem::path& path) {
+// A signature made for dark backgrounds is white on nothing.
+StoredImage decode_visibly(const Format& format, Decoding decoding) {
+  constexpr uint8_t near_white = 244;
+  StoredImage stored = format.decode(decoding);
+  const auto is_visible = [](uint8_t value) { return value < near_white; };
+  if (!stored.has_alpha || std::ranges::any_of(stored.image.pixels, is_visible)) return stored;
+  stored = {};
+  decoding.backdrop = Backdrop::black;
+  return format.decode(decoding);
+}
+
+StoredImage decode(const std::filesystem::path& path, PixelAllowance& allowance) {
   const std::string start = read_first_bytes(path, telling_bytes);
   if (start.empty()) throw InputError("is empty; copy or scan it again");
-  if (const Format* format = format_of(start)) return format->decode(path);
+  if (const Format* format = format_of(start)) return decode_visibly(*format, {path, allowance});
   for (const Lookalike& lookalike : lookalikes) {
     if (start.find(lookalike.mark) != std::string::npos) {
       throw InputError(std::string(lookalike.advice));
@@ -98,17 +109,23 @@ GreyImage turn_upright(StoredImage stored) {
 
 }  // namespace
 
-void check_scan_size(int64_t height, int64_t width) {
-  if (height < 1 || width < 1) throw InputError("has no pixels; copy or scan it again");
-  if (height > max_scan_pixels / width) {
-    throw InputError(fmt::format(
-        "is {} x {} pixels, over the limit of {} megapixels; crop it or scan at a lower resolution",
-        width, height, max_scan_pixels / 1'000'000));
-  }
+void refuse_as_cut_short() { throw InputError("is cut short; copy or scan it again"); }
+
+void refuse_as_undecodable(std::string_view reason) {
+  throw InputError(fmt::format("is damaged or of a rare kind ({}); save it again as PNG", reason));
 }
 
 GreyImage read_scan(const std::filesystem::path& path) {
-  return naming_file(path, [&] { return turn_upright(decode(path)); });
+  PixelAllowance allowance;
+  return naming_file(path, [&] { return turn_upright(decode(path, allowance)); });
+}
+
+void use_scan(const std::filesystem::path& path, const std::function<void(const GreyImage&)>& use) {
+  PixelAllowance allowance;
+  naming_file(path, [&] {
+    const GreyImage scan = turn_upright(decode(path, allowance));
+    use(scan);
+  });
 }
 
 bool is_scan(const std::filesystem::path& path) {

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <exception>
 #include <fstream>
-#include <mutex>
 #include <string>
 
 #include "kernels/errors.h"
+#include "models/data/parallel.h"
 #include "models/data/synth/render.h"
 #include "models/data/synth/variation.h"
 #include "models/data/synth/writer.h"
@@ -100,24 +98,9 @@ void write_synthetic_corpus(const fs::path& out, const SynthOptions& options,
   check_count("genuine", options.genuine, 1, most_samples);
   check_count("forged", options.forged, 0, most_samples);
   make_empty_folder(out);
-
-  // No exception may leave a parallel loop, so the first is kept for later.
-  std::exception_ptr failure;
-  std::atomic<bool> failed = false;
-  std::mutex reporting;
-  int done = 0;
-#pragma omp parallel for schedule(dynamic)
-  for (int writer = 0; writer < options.writers; ++writer) {
-    if (failed) continue;
-    try {
-      write_writer(out, options, writer);
-      const std::scoped_lock lock(reporting);
-      if (progress) progress("synthesizing writers", ++done, options.writers);
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  for_each_in_parallel(options.writers, "synthesizing writers", progress, [&](int64_t writer) {
+    write_writer(out, options, static_cast<int>(writer));
+  });
 }
 
 }  // namespace paraph

@@ -26,6 +26,13 @@ GreyImage on_larger_page(const GreyImage& image, int top, int left, int page_hei
   return page;
 }
 
+// About the origin, and askew by a degree.
+bool is_on_frame(int y, int x, int half_height, int half_width) {
+  const double outside =
+      std::max(std::abs(y + x / 60.0) - half_height, std::abs(x - y / 60.0) - half_width);
+  return outside >= 0 && outside < 3;
+}
+
 size_t count_marks(const GreyImage& image) { return join_runs(find_runs(image, 0)).size(); }
 
 class Cleaning : public testing::Test {
@@ -87,6 +94,27 @@ TEST_F(Cleaning, IgnoresDustHolesAndEdges) {
       0);
 }
 
+TEST_F(Cleaning, FindsASignatureAnywhereOnAPage) {
+  for (const int top : {0, 130, 800, 1614}) {
+    for (const int left : {0, 430, 860}) {
+      GreyImage page = on_larger_page(original, top, left, 1754, 1240);
+      std::fill_n(page.row(1748), 3 * page.width, 0);  // The edge of the sheet.
+      EXPECT_EQ(error(page), 0) << top << ' ' << left;
+    }
+  }
+}
+
+TEST_F(Cleaning, IgnoresFoldsStreaksAndABoxToSignIn) {
+  const GreyImage page = on_larger_page(original, 600, 400, 1000, 900);
+  const auto error_with = [&](auto is_line) {
+    return error(
+        changed(page, [&](int value, int y, int x) { return is_line(y, x) ? 40 : value; }));
+  };
+  EXPECT_EQ(error_with([](int y, int x) { return std::abs(y - 200 - x / 50) < 2; }), 0);
+  EXPECT_EQ(error_with([](int, int x) { return x / 2 == 75; }), 0);
+  EXPECT_EQ(error_with([](int y, int x) { return is_on_frame(y - 670, x - 590, 60, 180); }), 0);
+}
+
 TEST_F(Cleaning, FindsTheSheetOnADesk) {
   const auto photograph = [&](int value, int y, int x) {
     const bool on_sheet = std::abs(y - 250 + 0.1 * (x - 400)) < 150 && std::abs(x - 400) < 280;
@@ -111,6 +139,12 @@ TEST(Marks, JoinAtCornersAndFromBelow) {
   std::vector<int64_t> areas;
   for (const Mark& mark : join_runs(find_runs(image, 0))) areas.push_back(mark.area);
   EXPECT_THAT(areas, ElementsAre(5, 1, 2));
+}
+
+TEST(Marks, ByTheMillionAreRefused) {
+  GreyImage halftone = black_image(2600, 4000);
+  for (size_t pixel = 0; pixel < halftone.pixels.size(); pixel += 2) halftone.pixels[pixel] = 255;
+  EXPECT_THAT(refusal([&] { find_runs(halftone, 0); }), HasSubstr("specks"));
 }
 
 TEST(Resample, InterpolatesUpAndAveragesDown) {
@@ -181,6 +215,13 @@ TEST_F(BlankPage, IsRefusedInEveryModeByName) {
       changed(white, [&](int, int, int) { return random.chance(0.01) ? 0 : 255; }),
       changed(white, [](int, int y, int x) { return x + y > 250 ? 120 : 240 - x / 10; }),
       changed(white, [](int, int y, int x) { return std::abs(y - 80 - x / 40) < 2 ? 0 : 255; }),
+      changed(white,
+              [](int, int y, int x) { return is_on_frame(y - 70, x - 190, 40, 150) ? 0 : 255; }),
+      changed(white, [](int, int y, int x) { return y % 40 < 2 || x % 40 < 2 ? 120 : 255; }),
+      changed(white_page(600, 600),
+              [](int, int y, int x) {  // A hair.
+                return y > 300 && std::abs(std::hypot(y - 300, x - 300) - 20) < 1 ? 0 : 255;
+              }),
   };
   for (const GreyImage& page : pages) {
     write_png(file("blank.png"), page);

@@ -1,13 +1,19 @@
 #include "models/data/scan.h"
 
+#include <png.h>
+#include <stb_image.h>
 #include <stb_image_write.h>
 #include <tiffio.h>
+#include <zlib.h>
 
 #include <array>
 #include <functional>
+#include <future>
 
 #include "kernels/device/random.h"
+#include "models/data/preprocess.h"
 #include "tests/models/data/scribble.h"
+#include "tests/resource_cap.h"
 #include "tests/test_files.h"
 
 namespace paraph {
@@ -34,6 +40,42 @@ struct TiffPage {
 
 TiffPage grey_page(const GreyImage& image) {
   return {.height = image.height, .width = image.width, .bytes = image.pixels};
+}
+
+void tag_alpha(TIFF* out) {
+  const uint16_t kind = EXTRASAMPLE_UNASSALPHA;
+  TIFFSetField(out, TIFFTAG_EXTRASAMPLES, 1, &kind);
+}
+
+struct PngKind {
+  int colour_type;
+  int bits;
+};
+
+// Random pixels, and a transparent colour where the kind has no alpha.
+void write_random_png(const path& file, PngKind kind, int interlace, int width, Random& random) {
+  constexpr int height = 11;
+  std::FILE* out = std::fopen(file.c_str(), "wb");
+  png_struct* png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_info* info = png_create_info_struct(png);
+  png_init_io(png, out);
+  png_set_IHDR(png, info, width, height, kind.bits, kind.colour_type, interlace, 0, 0);
+  Bytes noise(2048);
+  for (uint8_t& byte : noise) byte = random.below(256);
+  if (kind.colour_type == PNG_COLOR_TYPE_PALETTE) {
+    png_set_PLTE(png, info, reinterpret_cast<png_color*>(&noise[1024]), 1 << kind.bits);
+    png_set_tRNS(png, info, noise.data(), 1, nullptr);
+  } else if (kind.colour_type == PNG_COLOR_TYPE_GRAY) {
+    png_color_16 transparent{.gray = 1};
+    png_set_tRNS(png, info, nullptr, 0, &transparent);
+  }
+  png_write_info(png, info);
+  std::array<png_byte*, height> rows{};
+  for (int y = 0; y < height; ++y) rows[y] = &noise[y * png_get_rowbytes(png, info)];
+  png_write_image(png, rows.data());
+  png_write_end(png, nullptr);
+  png_destroy_write_struct(&png, &info);
+  std::fclose(out);
 }
 
 class Scan : public FolderTest {
@@ -64,6 +106,16 @@ class Scan : public FolderTest {
   std::string png(const GreyImage& image) {
     write_png(file("scan.png"), image);
     return contents_of(file("scan.png"));
+  }
+
+  // A small picture whose header gives another size.
+  std::string png_claiming(uint32_t height, uint32_t width) {
+    std::string bytes = png(white_page(8, 8));
+    auto* header = reinterpret_cast<png_byte*>(&bytes[12]);
+    png_save_uint_32(header + 4, width);
+    png_save_uint_32(header + 8, height);
+    png_save_uint_32(header + 17, crc32(0, header, 17));
+    return bytes;
   }
 
   std::string jpeg(const GreyImage& image) {
@@ -130,17 +182,59 @@ TEST_F(Scan, HasWhiteBehindTransparency) {
     const int samples = static_cast<int>(bytes.size()) / 3;
     stbi_write_png(file("a.png").c_str(), 3, 1, samples, bytes.data(), 0);
     EXPECT_THAT(read_scan(file("a.png")).pixels, ElementsAre(255, 215, 10));
-    const auto alpha_tag = [](TIFF* out) {
-      const uint16_t kind = EXTRASAMPLE_UNASSALPHA;
-      TIFFSetField(out, TIFFTAG_EXTRASAMPLES, 1, &kind);
-    };
     const int photometric = samples == 4 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
     EXPECT_THAT(pixels_of_tiff({.width = 3,
                                 .samples = samples,
                                 .photometric = photometric,
                                 .bytes = bytes,
-                                .more_tags = alpha_tag}),
+                                .more_tags = tag_alpha}),
                 ElementsAre(255, 215, 10));
+  }
+}
+
+TEST_F(Scan, HasBlackBehindWhiteInk) {
+  const Bytes rgba = {255, 255, 255, 0, 255, 255, 255, 51, 250, 250, 250, 255};
+  stbi_write_png(file("a.png").c_str(), 3, 1, 4, rgba.data(), 0);
+  EXPECT_THAT(read_scan(file("a.png")).pixels, ElementsAre(0, 51, 250));
+  EXPECT_THAT(pixels_of_tiff({.width = 3,
+                              .samples = 4,
+                              .photometric = PHOTOMETRIC_RGB,
+                              .bytes = rgba,
+                              .more_tags = tag_alpha}),
+              ElementsAre(0, 51, 250));
+}
+
+// The hashes in model files of format 1 are of the pixels that stb_image gave.
+TEST_F(Scan, OfEveryKindOfPngHasThePixelsThatStoredModelsKnow) {
+  constexpr std::array<PngKind, 13> kinds = {{{PNG_COLOR_TYPE_GRAY, 1},
+                                              {PNG_COLOR_TYPE_GRAY, 2},
+                                              {PNG_COLOR_TYPE_GRAY, 4},
+                                              {PNG_COLOR_TYPE_GRAY, 8},
+                                              {PNG_COLOR_TYPE_GRAY, 16},
+                                              {PNG_COLOR_TYPE_PALETTE, 2},
+                                              {PNG_COLOR_TYPE_PALETTE, 8},
+                                              {PNG_COLOR_TYPE_GA, 8},
+                                              {PNG_COLOR_TYPE_GA, 16},
+                                              {PNG_COLOR_TYPE_RGB, 8},
+                                              {PNG_COLOR_TYPE_RGB, 16},
+                                              {PNG_COLOR_TYPE_RGBA, 8},
+                                              {PNG_COLOR_TYPE_RGBA, 16}}};
+  Random random(3);
+  for (const PngKind& kind : kinds) {
+    for (const int interlace : {PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7}) {
+      for (int width : {3, 13}) {
+        write_random_png(file("a.png"), kind, interlace, width, random);
+        int height = 0;
+        uint8_t* grey_alpha = stbi_load(file("a.png").c_str(), &width, &height, nullptr, 2);
+        Bytes expected(height * width);
+        for (size_t i = 0; i < expected.size(); ++i) {
+          expected[i] = 255 - ((255 - grey_alpha[2 * i]) * grey_alpha[2 * i + 1] + 127) / 255;
+        }
+        stbi_image_free(grey_alpha);
+        EXPECT_EQ(read_scan(file("a.png")).pixels, expected)
+            << kind.colour_type << ' ' << kind.bits << ' ' << interlace << ' ' << width;
+      }
+    }
   }
 }
 
@@ -189,6 +283,20 @@ TEST_F(Scan, MayBeATiledTiff) {
             expected.pixels);
 }
 
+TEST_F(Scan, MayBeATiffWithAPlaneForEachColour) {
+  const auto write_planes = [](TIFF* out) {
+    TIFFSetField(out, TIFFTAG_PLANARCONFIG, PLANARCONFIG_SEPARATE);
+    TIFFSetField(out, TIFFTAG_ROWSPERSTRIP, 3);
+    std::array<Bytes, 3> planes = {{{20, 250}, {30, 240}, {160, 215}}};
+    for (int plane = 0; plane < 3; ++plane)
+      TIFFWriteEncodedStrip(out, plane, planes[plane].data(), 2);
+  };
+  EXPECT_THAT(
+      pixels_of_tiff(
+          {.samples = 3, .photometric = PHOTOMETRIC_RGB, .bytes = {}, .more_tags = write_planes}),
+      ElementsAre(41, 240));
+}
+
 TEST_F(Scan, IsOneTiffPageBesideAnyThumbnail) {
   const TiffPage thumbnail{.bytes = {7, 7}, .more_tags = [](TIFF* out) {
                              TIFFSetField(out, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
@@ -210,14 +318,53 @@ TEST_F(Scan, OfAnotherKindIsRefusedWithAdvice) {
 }
 
 TEST_F(Scan, OverTheLimitIsRefusedFromItsHeader) {
-  const GreyImage tiny = white_page(8, 8);
-  const std::string cause = "20000 x 20000 pixels, over the limit";  // 20000 is 0x4e20, "N ".
-  expect_refused(write("a", png(tiny).replace(16, 8, "\0\0N \0\0N "s)), cause);
-  expect_refused(write("a", bmp(tiny).replace(18, 8, " N\0\0 N\0\0"s)), cause);
-  std::string photo = jpeg(tiny);
-  expect_refused(write("a", photo.replace(photo.find("\xff\xc0") + 5, 4, "N N ")), cause);
-  expect_refused(tiff({{.height = 20000, .width = 20000, .bytes = Bytes(20000)}}), cause);
-  EXPECT_GT(max_scan_pixels, int64_t{9921} * 14031);  // A4 at 1200 dpi.
+  const auto huge_tiles = [](TIFF* out) {
+    TIFFSetField(out, TIFFTAG_TILEWIDTH, 12800);
+    TIFFSetField(out, TIFFTAG_TILELENGTH, 12800);
+    TIFFWriteRawTile(out, 0, Bytes(16).data(), 16);
+  };
+  expect_within({.megabytes = 30, .cpu_seconds = 2}, [&] {
+    const GreyImage tiny = white_page(8, 8);
+    const std::string cause = "20000 x 20000 pixels, over the limit";  // 20000 is 0x4e20, "N ".
+    expect_refused(write("a", png_claiming(20000, 20000)), cause);
+    expect_refused(write("a", bmp(tiny).replace(18, 8, " N\0\0 N\0\0"s)), cause);
+    expect_refused(write("a", "GIF89a N N\0\0\0;"s), cause);
+    std::string photo = jpeg(tiny);
+    expect_refused(write("a", photo.replace(photo.find("\xff\xc0") + 5, 4, "N N ")), cause);
+    expect_refused(tiff({{.height = 20000, .width = 20000, .bytes = Bytes(20000)}}), cause);
+    expect_refused(write("a", png_claiming(2, 90'000'000)), "over the limit of 65535 a side");
+    expect_refused(tiff({{.bytes = {}, .more_tags = huge_tiles}}), "far larger than the picture");
+  });
+}
+
+// One takes 280 MB.
+TEST_F(Scan, OfA4At1200DpiIsReadOnManyThreadsInTheMemoryOfOne) {
+  constexpr int height = 14031;
+  constexpr int row_bytes = 1241;
+  const GreyImage signature =
+      changed(scribble(0, 6), [](int value, int, int) { return value < 128 ? 0 : 255; });
+  Bytes bits(height * row_bytes);
+  for (int y = 0; y < signature.height; ++y) {
+    for (int x = 0; x < signature.width; ++x) {
+      if (signature.row(y)[x] == 0) bits[(y + 11000) * row_bytes + 700 + x / 8] |= 0x80 >> x % 8;
+    }
+  }
+  const path page =
+      tiff({{height, 8 * row_bytes, 1, 1, PHOTOMETRIC_MINISWHITE, COMPRESSION_CCITTFAX4, bits}});
+  const GreyImage expected = preprocess(signature, Preprocessing::clean, 64, 128);
+  expect_within({.megabytes = 520, .cpu_seconds = 120}, [&] {
+    std::array<std::future<GreyImage>, 3> images;
+    for (auto& image : images) {
+      image = std::async(std::launch::async, load_scan, page, Preprocessing::clean, 64, 128);
+    }
+    for (auto& image : images) EXPECT_EQ(difference(image.get(), expected), 0);
+  });
+}
+
+TEST_F(Scan, WithAChangedByteAmongAPngsPixelsIsRefused) {
+  std::string bytes = png(scribble());
+  bytes[bytes.size() / 2] ^= 1;
+  expect_refused(write("a", bytes), "damaged");
 }
 
 TEST_F(Scan, CutShortAnywhereIsRefusedQuietly) {
