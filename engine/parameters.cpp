@@ -11,6 +11,9 @@ namespace {
 
 using Kind = Parameter::Kind;
 
+// Some fused kernels read smaller ones in f32, whatever the precision.
+constexpr int64_t large_weight = 1 << 20;
+
 bool multiplies(Kind kind) { return kind == Kind::kernel || kind == Kind::matrix; }
 
 // A weight is [outputs][pixels][channels] here, and [outputs][channels][pixels] in PyTorch.
@@ -33,19 +36,39 @@ Shape pytorch_shape(const Parameter& parameter) {
   return shape;
 }
 
-// Transposes each of a row of matrices.
-std::vector<float> transposed(std::span<const float> matrices, int rows, int columns) {
-  std::vector<float> result(matrices.size());
+// Transposes each of a row of matrices, and converts it while it is in the cache.
+template <class T>
+void transpose(std::span<const float> matrices, int rows, int columns, T* result) {
   const int64_t size = int64_t{rows} * columns;
-#pragma omp parallel for
-  for (int64_t start = 0; start < std::ssize(matrices); start += size) {
-    for (int column = 0; column < columns; ++column) {
-      for (int row = 0; row < rows; ++row) {
-        result[start + column * rows + row] = matrices[start + row * columns + column];
+#pragma omp parallel
+  {
+    std::vector<T> converted(size);
+    T* values = converted.data();
+#pragma omp for
+    for (int64_t start = 0; start < std::ssize(matrices); start += size) {
+      const float* from = &matrices[start];
+#pragma omp simd
+      for (int64_t index = 0; index < size; ++index) values[index] = T(from[index]);
+      for (int column = 0; column < columns; ++column) {
+        T* to = result + start + column * rows;
+#pragma GCC unroll 8
+        for (int row = 0; row < rows; ++row) to[row] = values[int64_t{row} * columns + column];
       }
     }
   }
-  return result;
+}
+
+// On the CPU the values go straight to their place: fresh memory costs more than all the rest.
+void load_weight(std::span<const float> values, const Tensor& weight) {
+  const WeightShape shape(weight.shape());
+  std::byte* memory = weight.storage().memory->data();
+  const bool is_remote = weight.device().info().is_cuda;
+  std::vector<std::byte> staging(is_remote ? weight.bytes() : 0);
+  dispatch(weight.dtype(), [&]<class T>() {
+    transpose(values, shape.channels, shape.pixels, as<T>(is_remote ? staging.data() : memory));
+  });
+  if (is_remote) weight.device().upload(memory, staging.data(), staging.size());
+  if (weight.rounded()) load_weight(values, weight.rounded());
 }
 
 std::vector<float> glorot(const Parameter& parameter, uint64_t seed, uint64_t stream) {
@@ -72,9 +95,11 @@ Tensor Parameters::get(const std::string& name, Kind kind, const Shape& shape) {
     expect(found->value.shape() == shape, name + " is used with two shapes");
     return found->value;
   }
-  parameters_.push_back(
-      {name, kind,
-       Tensor::weight(device_, shape, multiplies(kind) ? precision_ : wide(precision_))});
+  const DType dtype = multiplies(kind) ? precision_ : wide(precision_);
+  const bool needs_no_original = use_ == Use::inference && count_of(shape) >= large_weight;
+  parameters_.push_back({name, kind,
+                         needs_no_original ? Tensor::leaf(device_, shape, dtype)
+                                           : Tensor::weight(device_, shape, dtype)});
   return parameters_.back().value;
 }
 
@@ -114,7 +139,9 @@ NamedTensors Parameters::save(const std::string& prefix) const {
     std::vector<float> values = parameter.value.read();
     if (multiplies(parameter.kind)) {
       const WeightShape shape(parameter.value.shape());
-      values = transposed(values, shape.pixels, shape.channels);
+      std::vector<float> turned(values.size());
+      transpose(values, shape.pixels, shape.channels, turned.data());
+      values = std::move(turned);
     }
     tensors[prefix + parameter.name] =
         HostTensor::holding(pytorch_shape(parameter), std::move(values));
@@ -126,8 +153,7 @@ void Parameters::load(const NamedTensors& tensors, const std::string& prefix) co
   for (const Parameter& parameter : parameters_) {
     const auto values = values_of(tensors, prefix + parameter.name, pytorch_shape(parameter));
     if (multiplies(parameter.kind)) {
-      const WeightShape shape(parameter.value.shape());
-      parameter.value.write(transposed(values, shape.channels, shape.pixels));
+      load_weight(values, parameter.value);
     } else {
       parameter.value.write(values);
     }

@@ -23,7 +23,11 @@ struct Parameter {
 // graph that is built on one Parameters shares them: that is all that makes a network Siamese.
 class Parameters {
  public:
-  Parameters(Device& device, DType precision) : device_(device), precision_(precision) {}
+  // For inference alone, large weights exist only in `precision`, with no f32 original.
+  enum class Use { training, inference };
+
+  Parameters(Device& device, DType precision, Use use = Use::training)
+      : device_(device), precision_(precision), use_(use) {}
 
   Device& device() const { return device_; }
   DType precision() const { return precision_; }
@@ -45,6 +49,7 @@ class Parameters {
  private:
   Device& device_;
   DType precision_;
+  Use use_;
   std::vector<Parameter> parameters_;
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <limits>
@@ -27,6 +28,7 @@ using nlohmann::json;
 
 constexpr size_t length_bytes = sizeof(uint64_t);
 constexpr size_t max_header_bytes = 100'000'000;  // the format's own limit
+constexpr int max_header_values = 100'000;        // some 5,000 tensors
 
 std::string checksum_of(const Safetensors& content) {
   uint64_t hash = 0;
@@ -64,17 +66,53 @@ MappedFile map_file(const std::filesystem::path& path) {
           size};
 }
 
+using Offsets = std::pair<uint64_t, uint64_t>;
+
+[[noreturn]] void refuse_as_foreign(std::string_view start) {
+  if (start.starts_with("PK\3\4"))
+    throw InputError("not a safetensors file but a zip archive, as PyTorch's own are");
+  if (start.starts_with("version https://git-lfs"))
+    throw InputError("a Git LFS pointer; fetch the model with `git lfs pull`");
+  throw InputError("not a safetensors file");
+}
+
+// Parsed values take many times the memory of their text, so their number is bounded too.
+json parse_header(std::string_view text) {
+  int values = 0;
+  return json::parse(text, [&](int /*depth*/, json::parse_event_t /*event*/, json& /*value*/) {
+    if (++values > max_header_values)
+      throw InputError("its header lists far more than a model holds");
+    return true;
+  });
+}
+
+// The format has the tensors fill the rest of the file exactly, with no overlap.
+void check_layout(const json::object_t& header, uint64_t data_bytes) {
+  std::vector<Offsets> tensors;
+  for (const auto& [name, entry] : header) {
+    if (name != "__metadata__") tensors.push_back(entry.at("data_offsets").get<Offsets>());
+  }
+  std::ranges::sort(tensors);
+  uint64_t filled = 0;
+  for (const auto& [begin, end] : tensors) {
+    if (begin != filled || end < begin)
+      throw InputError("damaged or altered: its tensors overlap or leave gaps");
+    filled = end;
+  }
+  if (filled > data_bytes) throw InputError("cut short");
+  if (filled < data_bytes) throw InputError("damaged or altered: it goes on after its last tensor");
+}
+
 HostTensor tensor_in(const MappedFile& file, size_t start, const std::string& name,
                      const json& entry) {
-  const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
-  if (end > file.size - start) throw InputError("cut short");
+  const auto [begin, end] = entry.at("data_offsets").get<Offsets>();
   Shape shape;
   double count = 1;  // cannot overflow
   for (const auto size : entry.at("shape").get<std::vector<uint64_t>>()) {
     count *= static_cast<double>(size);
     shape.push_back(static_cast<int>(std::min<uint64_t>(size, std::numeric_limits<int>::max())));
   }
-  if (begin > end || count * sizeof(float) != static_cast<double>(end - begin)) {
+  if (count * sizeof(float) != static_cast<double>(end - begin)) {
     throw InputError(fmt::format("the shape of {} does not fit its bytes", json(name).dump()));
   }
   const char* values = file.bytes.get() + start + begin;
@@ -89,13 +127,14 @@ HostTensor tensor_in(const MappedFile& file, size_t start, const std::string& na
 Safetensors parse(const MappedFile& file) {
   uint64_t length = 0;
   std::memcpy(&length, file.bytes.get(), length_bytes);
-  if (length > max_header_bytes) throw InputError("not a safetensors file");
+  if (length > max_header_bytes) refuse_as_foreign({file.bytes.get(), file.size});
   if (length > file.size - length_bytes) throw InputError("cut short");
   const std::string_view text(file.bytes.get() + length_bytes, length);
-  const json header = json::parse(text);
+  const auto header = parse_header(text).get<json::object_t>();
+  check_layout(header, file.size - length_bytes - length);
 
   Safetensors content;
-  for (const auto& [name, entry] : header.get_ref<const json::object_t&>()) {
+  for (const auto& [name, entry] : header) {
     if (name == "__metadata__") {
       entry.get_to(content.metadata);
     } else if (entry.at("dtype") == "F32") {

@@ -87,7 +87,7 @@ float Model::threshold_for(int references) const {
 }
 
 Parameters Model::parameters_on(const Backend& backend) const {
-  Parameters parameters(backend.device, backend.precision);
+  Parameters parameters(backend.device, backend.precision, Parameters::Use::inference);
   verifier.declare(parameters);
   parameters.load(weights);
   return parameters;

@@ -2,6 +2,7 @@
 
 #include "engine/atomic_file.h"
 #include "engine/parameters.h"
+#include "tests/resource_cap.h"
 #include "tests/test_files.h"
 
 namespace paraph {
@@ -28,7 +29,8 @@ class SafetensorsFile : public FolderTest {
 
   static std::string with_header(const std::string& header, const std::string& data = "") {
     std::string length(8, '\0');
-    length[0] = static_cast<char>(header.size());
+    for (int byte = 0; byte < 4; ++byte)
+      length[byte] = static_cast<char>(header.size() >> 8 * byte);
     return length + header + data;
   }
 };
@@ -63,12 +65,30 @@ TEST_F(SafetensorsFile, RefusesEveryCutAndEveryChangedValue) {
 
 TEST_F(SafetensorsFile, RefusesForeignFiles) {
   EXPECT_THAT(why_refused("<html>not found</html>"), HasSubstr("not a safetensors file"));
+  EXPECT_THAT(why_refused("PK\3\4 and the rest of a checkpoint"), HasSubstr("zip archive"));
+  EXPECT_THAT(why_refused("version https://git-lfs.github.com/spec/v1"), HasSubstr("lfs pull"));
   EXPECT_THAT(why_refused(with_header("[1]")), HasSubstr("not a safetensors file"));
   EXPECT_THAT(
       why_refused(with_header(
           R"({"w":{"dtype":"F32","shape":[4611686018427387905],"data_offsets":[0,4]}})", "1234")),
       HasSubstr("does not fit"));
   EXPECT_THAT(refusal([&] { read_safetensors(file("missing")); }), HasSubstr("missing"));
+}
+
+TEST_F(SafetensorsFile, RefusesTensorsThatDoNotFillItExactly) {
+  EXPECT_THAT(why_refused(saved() + "more"), HasSubstr("after its last tensor"));
+  const std::string tensor = R"({"dtype":"F16","shape":[2],"data_offsets":[0,4]})";
+  EXPECT_THAT(why_refused(with_header("{\"a\":" + tensor + "}", "12")), HasSubstr("cut short"));
+  EXPECT_THAT(why_refused(with_header("{\"a\":" + tensor + ",\"b\":" + tensor + "}", "1234")),
+              HasSubstr("overlap"));
+}
+
+TEST_F(SafetensorsFile, RefusesAHugeHeaderInLittleMemory) {
+  const auto nested = write("nested", with_header(std::string(5'000'000, '[')));
+  expect_within({.megabytes = 60, .cpu_seconds = 5}, [&] {
+    EXPECT_THAT(refusal([&] { read_safetensors(nested); }), HasSubstr("far more than a model"));
+    EXPECT_THAT(why_refused(std::string("\0\0\0\5\0\0\0\0{}", 10)), HasSubstr("cut short"));
+  });
 }
 
 TEST_F(SafetensorsFile, AFailedWriteKeepsTheOldFile) {
@@ -95,6 +115,20 @@ TEST(StoredWeights, HaveChannelsBeforePixels) {
   EXPECT_EQ(matrix.read(), values);
   EXPECT_EQ(kernel.rounded().read(), values);
   EXPECT_THAT(refusal([&] { parameters.load({}); }), HasSubstr("conv.weight is missing"));
+}
+
+TEST(StoredWeights, ThatAreLargeHaveOnlyTheirRoundedValuesForInference) {
+  Parameters trained(cpu_device(), DType::bf16);
+  Parameters loaded(cpu_device(), DType::bf16, Parameters::Use::inference);
+  const auto large = [](Parameters& parameters) {
+    return parameters.get("dense.weight", Parameter::Kind::matrix, {70, 9, 13, 129});
+  };
+  const Tensor original = large(trained);
+  const Tensor weight = large(loaded);
+  trained.initialize(1);
+  loaded.load(trained.save());
+  EXPECT_EQ(weight.dtype(), DType::bf16);
+  EXPECT_TRUE(weight.read() == original.rounded().read());
 }
 
 }  // namespace
