@@ -45,3 +45,9 @@ set_source_files_properties(engine/gradient_check_test.cpp
 # For the comparisons with PyTorch, which pytest runs.
 add_executable(twin_dump twins/twin_dump.cpp)
 target_link_libraries(twin_dump PRIVATE paraph_models)
+
+# For the test of tools/gpu-check, likewise.
+if(PARAPH_CUDA_MODE STREQUAL emulated)
+  add_executable(planted_sweep gpu_check/planted_variants.cpp)
+  target_link_libraries(planted_sweep PRIVATE paraph_sweep)
+endif()

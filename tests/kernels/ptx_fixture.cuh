@@ -50,12 +50,15 @@ class Fixture {
     lines_.push_back(name + ", " + digest(output.read()));
   }
 
+  // For a test that also knows the right values, and so can do without a recording.
+  void check_if_recorded() const {
+    if (std::getenv("PARAPH_RECORD_FIXTURES") != nullptr || std::filesystem::exists(path())) check();
+  }
+
   void check() const {
-    const std::string file =
-        std::string(testing::UnitTest::GetInstance()->current_test_info()->name()) + ".txt";
+    const std::string file = path().filename();
     if (const char* folder = std::getenv("PARAPH_RECORD_FIXTURES")) return record(folder, file);
-    const auto program = std::filesystem::read_symlink("/proc/self/exe");
-    std::ifstream recorded(program.parent_path() / PARAPH_FIXTURES / file);
+    std::ifstream recorded(path());
     std::string card;
     ASSERT_TRUE(std::getline(recorded, card)) << "no fixture " << file;
     for (const std::string& line : lines_) {
@@ -66,6 +69,12 @@ class Fixture {
   }
 
  private:
+  static std::filesystem::path path() {
+    const std::string test = testing::UnitTest::GetInstance()->current_test_info()->name();
+    const auto program = std::filesystem::read_symlink("/proc/self/exe");
+    return program.parent_path() / PARAPH_FIXTURES / (test + ".txt");
+  }
+
   void record(const std::filesystem::path& folder, const std::string& file) const {
     ASSERT_FALSE(cuda_device().info().is_emulated) << "fixtures come from a real GPU";
     std::filesystem::create_directories(folder);

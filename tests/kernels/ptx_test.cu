@@ -106,6 +106,36 @@ TEST_F(PtxSm80, CpAsync) {
   fixture.check();
 }
 
+__global__ void add_pairs_where_equal(const uint32_t* in, uint32_t* out) {
+  in += threadIdx.x;
+  out[threadIdx.x] = add_where_equal(in[0], in[32], in[64], in[96]);
+}
+
+TEST_F(PtxSm80, AddWhereEqual) {
+  constexpr size_t count = 64;
+  std::vector<bf16> values = seeded_values(4 * count, 7);
+  std::vector<float> expected;
+  for (size_t at = 0; at < count; ++at) {
+    // Some are equal, so that the halves of a word meet in every way. The others differ by the
+    // last bit or in the exponent.
+    const float left = 1 + std::abs(values[2 * count + at]);
+    bf16& right = values[3 * count + at] = values[2 * count + at] = bf16(left);
+    const bool is_equal = at % 3 == 0 || at % 10 == 1;
+    if (!is_equal) right.bits += at % 3 == 1 ? 1 : 0x80;
+    values[count + at] = bf16(values[count + at] / 7.0F);  // so that sums are rounded
+    expected.push_back(bf16(values[at] + (is_equal ? float{values[count + at]} : 0.0F)));
+  }
+  const DeviceArray in(values);
+  const DeviceArray<bf16> out(count);
+  run_kernel(add_pairs_where_equal, {1, 32}, reinterpret_cast<uint32_t*>(in.data()),
+             reinterpret_cast<uint32_t*>(out.data()));
+  const std::vector<bf16> sums = out.read();
+  EXPECT_EQ(std::vector<float>(sums.begin(), sums.end()), expected);
+  Fixture fixture;
+  fixture.add("bf16x2", out);
+  fixture.check_if_recorded();
+}
+
 __global__ void multiply(const uint32_t* in, float4* out) {
   in += 6 * threadIdx.x;
   const uint32_t a[4] = {in[0], in[1], in[2], in[3]};

@@ -23,8 +23,13 @@ __global__ void __launch_bounds__(1024, 1) kernel(float* values, int rounds) {
 }
 #endif
 
-#if defined(SERIALISED) || defined(OVERLAPPED)
-__global__ void kernel(float* values, uint64_t left, uint64_t right) {
+#if defined(SERIALISED) || defined(OVERLAPPED) || defined(WGMMA_SPILLS)
+__global__ void __launch_bounds__(1024, 1) kernel(float* values, uint64_t left, uint64_t right) {
+#ifdef WGMMA_SPILLS
+  float held[96];
+#pragma unroll
+  for (int at = 0; at < 96; ++at) held[at] = static_cast<volatile float*>(values)[at];
+#endif
   float sums[16] = {};
   pin_registers(sums);
   wgmma_fence();
@@ -39,6 +44,10 @@ __global__ void kernel(float* values, uint64_t left, uint64_t right) {
   wgmma_wait<0>(sums);
 #pragma unroll
   for (int at = 0; at < 16; ++at) values[at * blockDim.x + threadIdx.x] = sums[at];
+#ifdef WGMMA_SPILLS
+#pragma unroll
+  for (int at = 0; at < 96; ++at) static_cast<volatile float*>(values)[at + 1] = held[at];
+#endif
 }
 #endif
 

@@ -20,6 +20,7 @@ ROOT = HERE.parents[1]
         ("IN_REGISTERS", "wgmma.cu.o", "90a", "no HGMMA"),
         ("OVERLAPPED", "wgmma.cu.o", "90a", None),
         ("SERIALISED", "wgmma.cu.o", "90a", "serialised"),
+        ("WGMMA_SPILLS", "wgmma.cu.o", "90a", "bytes a thread in local memory"),
     ],
 )
 def test_planted_fault(

@@ -15,8 +15,8 @@ from xml.etree.ElementTree import ParseError
 from gpu_check.build import Build, SetupError, existing_build, fresh_build, output_of
 from gpu_check.bundle import is_bundle, unpack_bundle, write_bundle
 from gpu_check.gtest import count_tests
-from gpu_check.runner import Runner, StageError
-from gpu_check.stages import STAGES, UnavailableError
+from gpu_check.runner import Runner, StageError, UnavailableError
+from gpu_check.stages import STAGES
 
 LANE_MEBIBYTES = 4096  # the GPU memory left for each process that runs beside others
 
@@ -27,6 +27,9 @@ def parse_arguments() -> argparse.Namespace:
     add("stages", nargs="*", metavar="STAGE", help=f"{', '.join(STAGES)} (default: all)")
     add("--out", type=Path, default="gpu-check.json", metavar="FILE", help="default: %(default)s")
     add("--limit", type=float, default=450, metavar="SECONDS", help="a stage (default: 450)")
+    add("--total", type=float, default=86400, metavar="SECONDS", help="all stages together")
+    add("--model", action="append", default=[], metavar="NAME", help="time this; may be repeated")
+    add("--hang", type=int, default=10, metavar="SECONDS", help="a swept variant (default: 10)")
     add("--build", type=Path, metavar="DIR", help="take this build as it is, and build nothing")
     add("--bundle", type=Path, metavar="FILE.tar.gz", help="pack the build for another host")
     add("--emulated", action="store_true", help="use the emulator (default stage: tests)")
@@ -34,8 +37,9 @@ def parse_arguments() -> argparse.Namespace:
     for stage in arguments.stages:
         if stage not in STAGES:
             parser.error(f"{stage}: no such stage; choose from {', '.join(STAGES)}")
-    if not 0 < arguments.limit <= 86400:
-        parser.error("--limit: must be above 0, up to 86400")
+    for flag in ("limit", "total", "hang"):
+        if not 0 < getattr(arguments, flag) <= 86400:
+            parser.error(f"--{flag}: must be above 0, up to 86400")
     for file in filter(None, (arguments.out, arguments.bundle)):
         if file.is_dir() or not os.access(file.parent, os.W_OK):
             parser.error(f"{file}: cannot be written")
@@ -52,6 +56,24 @@ def chosen_build(arguments: argparse.Namespace) -> Build:
     if build.emulated != arguments.emulated:
         raise SetupError(f"{build.folder}: --emulated goes with an emulated build, and only that")
     return build
+
+
+def require_models(build: Build, names: list[str]) -> None:
+    """Before any stage has spent the GPU's time."""
+    listing = output_of(
+        "env",
+        f"LD_LIBRARY_PATH={build.library_path()}",
+        build.folder / "paraph",
+        "models",
+        "--json",
+    )
+    known = [entry["name"] for entry in json.loads(listing)["models"]] if listing else names
+    for name in names:
+        if name not in known:
+            print(
+                f"tools/gpu-check: --model {name}: choose from {', '.join(known)}", file=sys.stderr
+            )
+            sys.exit(2)
 
 
 def describe_card(build: Build) -> dict[str, Any]:
@@ -72,22 +94,27 @@ def require_device(runner: Runner) -> None:
 
 
 def run_stage(
-    stage: Callable[[Runner], None], build: Build, lanes: int, limit: float, is_optional: bool
+    stage: Callable[[Runner], None],
+    build: Build,
+    lanes: int,
+    end: float,
+    arguments: argparse.Namespace,
 ) -> dict[str, Any]:
     start = time.monotonic()
     outcome: dict[str, Any] = {"status": "passed"}
     with tempfile.TemporaryDirectory(prefix="paraph-gpu-check-") as scratch:
-        runner = Runner(build, Path(scratch), lanes, start + limit)
+        deadline = min(start + arguments.limit, end)
+        runner = Runner(build, Path(scratch), lanes, deadline, arguments.model, arguments.hang)
         try:
             require_device(runner)
             stage(runner)
         except StageError:
             pass
         except UnavailableError as reason:
-            if is_optional:
-                outcome = {"status": "skipped", "reason": str(reason)}
-            else:
+            if arguments.stages:
                 runner.fail(str(reason))
+            else:
+                outcome = {"status": "skipped", "reason": str(reason)}
         except (OSError, ValueError, LookupError, ParseError) as error:
             # A program is missing, or its output cannot be read. The other stages still run.
             runner.fail(repr(error))
@@ -108,14 +135,17 @@ def check(build: Build, arguments: argparse.Namespace) -> bool:
         "passed": False,
         "stages": {},
     }
+    end = time.monotonic() + arguments.total
     cores = len(os.sched_getaffinity(0))
     lanes = max(1, min(cores, (report["memory_mebibytes"] or sys.maxsize) // LANE_MEBIBYTES))
     print(f"{report['card'] or 'no card found'}, commit {build.commit}", flush=True)
 
     for name in arguments.stages or (["tests"] if build.emulated else STAGES):
         print(f"{name:<12}", end="", flush=True)
-        outcome = run_stage(STAGES[name], build, lanes, arguments.limit, not arguments.stages)
+        outcome = run_stage(STAGES[name], build, lanes, end, arguments)
         print(f"{outcome['status']:<8}{outcome['seconds']:>6.1f} s  {outcome.get('reason', '')}")
+        for line in outcome["results"].get("table", []):
+            print(f"  {line}".rstrip())
         for failure in outcome.get("failures", []):
             print(f"  {failure['what']}")
         report["stages"][name] = outcome
@@ -136,6 +166,7 @@ def main() -> int:
         if arguments.bundle:
             write_bundle(build, arguments.bundle)
             return 0
+        require_models(build, arguments.model)
         return 0 if check(build, arguments) else 1
     except (SetupError, OSError) as error:
         print(f"tools/gpu-check: {error}", file=sys.stderr)

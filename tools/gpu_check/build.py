@@ -25,7 +25,7 @@ class Build:
         return sorted(self.folder.glob("*_test"))
 
     def programs(self) -> list[Path]:
-        names = ["paraph", "kernel_bench", "step_bench"]
+        names = ["paraph", "kernel_bench", "kernel_sweep", "step_bench"]
         return [self.folder / name for name in names] + self.test_programs()
 
     def library_path(self) -> str:
