@@ -36,7 +36,10 @@ class Trial {
  public:
   Trial(std::string_view model, const std::string& shape, const PlannedLaunch& planned,
         const Backend& backend, Journal& journal)
-      : planned_(planned), device_(backend.device), precision_(backend.precision), journal_(journal) {
+      : planned_(planned),
+        device_(backend.device),
+        precision_(backend.precision),
+        journal_(journal) {
     for (const Launch& launch : planned.candidates) {
       entries_.push_back({model, shape, launch, entries_.empty()});
     }
@@ -125,9 +128,8 @@ class Trial {
              Finding& finding) const {
     run(launch);
     finding.error = outputs.error_between(outputs.read(), expected);
-    const bool has_passed = finding.error <= tolerance_of(precision_);
-    finding.status = has_passed ? "passed" : "wrong";
-    if (has_passed) finding.time = time(launch);
+    finding.status = finding.error <= tolerance_of(precision_) ? "passed" : "wrong";
+    finding.time = time(launch);
   }
 
   const PlannedLaunch& planned_;

@@ -47,6 +47,7 @@ def test_a_fault_costs_only_its_own_entry(tmp_path: Path) -> None:
     assert set(statuses("faults")) == {"crashed"}
     assert set(statuses("writes_nothing")) == set(statuses("writes_zeros")) == {"wrong"}
     assert "finite_check hangs: hung" in output
+    assert "writes_zeros: wrong, off " in output
     assert any("a planted fault" in failure["output"] for failure in planted["failures"])
 
 
@@ -93,7 +94,8 @@ def test_bars() -> None:
 
 
 def test_the_table_names_a_better_variant_of_ours() -> None:
-    entries = made_up("conv_forward", 1, 5000, wgmma=100, wgmma_s3=80, mma=90, cudnn=50)
+    entries = made_up("conv_forward", 1, 5000, wgmma=100, wgmma_s3=80, mma=70, cudnn=50)
+    entries[2]["status"] = "wrong"
     entries += made_up("add", 90, 1, tiled=100, plain=99)
     entries += made_up("invert", 1, 1, tiled=5, plain=9)
     table = [" ".join(line.split()) for line in speed_table(entries, CEILINGS)]

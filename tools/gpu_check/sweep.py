@@ -25,6 +25,13 @@ def sweep_model(runner: Runner, model: str, journal: Path) -> None:
         running.unlink()
 
 
+def fault_of(entry: Row) -> str:
+    if entry["status"] != "wrong":
+        return str(entry["status"])
+    size = "a value that is not finite" if entry["error"] is None else f"{entry['error']:.1e}"
+    return f"wrong, off {entry['against']} by {size}"
+
+
 def sweep(runner: Runner) -> None:
     journal = runner.scratch / "sweep.jsonl"
     for model in runner.models():
@@ -36,7 +43,7 @@ def sweep(runner: Runner) -> None:
     entries: list[Row] = list({name_of(line): line for line in lines}.values())
     for entry in entries:
         if entry["status"] not in SOUND:
-            runner.fail(f"{name_of(entry)}: {entry['status']}", entry.get("output", ""))
+            runner.fail(f"{name_of(entry)}: {fault_of(entry)}", entry.get("output", ""))
 
     runner.results["precision"] = ceilings.pop("precision")
     runner.results["entries"] = entries

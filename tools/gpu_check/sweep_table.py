@@ -36,9 +36,10 @@ class Launch:
 
     @property
     def best(self) -> Row:
-        """The default, unless a variant of ours beats it by more than noise."""
-        ours = (entry for entry in self.timed if entry["variant"] != "cudnn")
-        best = min(ours, key=lambda entry: entry["seconds"])
+        """The default, unless a sound variant of ours beats it by more than noise."""
+        sound = (entry for entry in self.timed if entry["status"] in SOUND)
+        ours = (entry for entry in sound if entry["variant"] != "cudnn")
+        best = min(ours, key=lambda entry: entry["seconds"], default=self.default)
         noise = max(LEAST_GAIN, best["spread"], self.default["spread"])
         return best if best["seconds"] < (1 - noise) * self.seconds else self.default
 
@@ -57,6 +58,8 @@ class Launch:
     @property
     def verdict(self) -> str:
         """Empty where no bar applies."""
+        if self.default["status"] not in SOUND:
+            return "WRONG"
         if self.seconds <= LONG_SECONDS:
             return ""
         if not self.default["kernel"].startswith("conv_"):

@@ -47,7 +47,7 @@ class CudaBranches : public testing::Test {
 
   static std::vector<std::vector<std::byte>> bits_of(const Network& network, const Backend& backend,
                                                      int steps) {
-    RandomStep step(network, backend, network.profile_images);
+    RandomStep step(network, backend, round_up(network.profile_images, group_size(network)));
     std::vector<std::vector<std::byte>> bits;
     for (int done = 0; done < steps; ++done) {
       step.prepare();
