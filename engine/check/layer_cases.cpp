@@ -19,6 +19,7 @@
 #include "engine/ops/max_pool.h"
 #include "engine/ops/scale_channels.h"
 #include "engine/ops/sigmoid.h"
+#include "engine/ops/soft_dtw.h"
 #include "engine/ops/triplet.h"
 #include "engine/ops/unit_length.h"
 #include "engine/ops/upsample.h"
@@ -232,6 +233,14 @@ const std::vector<LayerCase>& layer_cases() {
       {"sigmoid", "rows",
        [](CaseInputs& inputs) {
          return sigmoid(inputs.variable("x", {4, 5}, -4, 4));
+       }},
+      {"soft_dtw", "1 to 6 steps",
+       [](CaseInputs& inputs) {
+         const Tensor lengths = inputs.constant({4, 1});
+         lengths.write(std::vector<double>{6, 4, 1, 5});
+         return soft_dtw(inputs.variable("x", {4, 1, 6, 3}), lengths,
+                         inputs.structs<int32_t>({0, 1, 2, 3, 3, 1}),
+                         inputs.structs<int32_t>({1, 3, 0, 2, 0, 1}), {0.4, 0.2});
        }},
       {"scale_channels", "images",
        [](CaseInputs& inputs) {
