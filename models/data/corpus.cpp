@@ -37,13 +37,13 @@ void read_sample(Corpus& corpus, int64_t index) {
                              ? fingerprint_of_cleaned(image)
                              : fingerprint_of_scan(scan);
     std::copy(image.pixels.begin(), image.pixels.end(), &corpus.pixels[start]);
-  } else if (corpus.preprocessing == Preprocessing::pen_features) {
+  } else if (takes_traces(corpus.preprocessing)) {
     const PenTrace trace = load_trace(sample.path);
     sample.hash = content_hash_of_trace(trace);
     sample.fingerprint = fingerprint_of_trace(trace);
     sample.rate_is_assumed = rate_is_assumed(trace, sample.path);
     const std::vector<float> features =
-        naming_file(sample.path, [&] { return pen_features(trace, corpus.width); });
+        preprocess_file(trace, sample.path, corpus.preprocessing, corpus.height, corpus.width);
     std::copy(features.begin(), features.end(), &corpus.features[start]);
   } else {
     sample.hash = content_hash_of_row(corpus, index);
@@ -71,7 +71,7 @@ void read_samples(Corpus& corpus, const Progress& progress) {
   const int count = static_cast<int>(corpus.samples.size());
   const bool scans = takes_scans(corpus.preprocessing);
   corpus.pixels.resize(scans ? int64_t{count} * corpus.height * corpus.width : 0);
-  corpus.features.resize(scans ? 0 : int64_t{count} * corpus.width);
+  corpus.features.resize(scans ? 0 : int64_t{count} * corpus.height * corpus.width);
   read_each(
       count, [&](int index) { read_sample(corpus, index); },
       fmt::format("reading {}", input_name(corpus.preprocessing)), progress);
@@ -240,7 +240,7 @@ void read_each(int count, const std::function<void(int)>& read, std::string_view
 }
 
 Corpus read_corpus(Corpus listed, int height, const Progress& progress) {
-  listed.height = takes_scans(listed.preprocessing) ? height : 1;
+  listed.height = is_one_row(listed.preprocessing) ? 1 : height;
   if (listed.preprocessing == Preprocessing::pen_features) check_pen_feature_count(listed.width);
   read_samples(listed, progress);
   merge_shared_writers(listed);

@@ -40,7 +40,7 @@ struct Corpus {
   int height = 0;  // 1 for features.
   int width = 0;
   std::vector<uint8_t> pixels;     // For scans: samples x height x width.
-  std::vector<float> features;     // Otherwise: samples x width, finite and not standardised.
+  std::vector<float> features;     // Otherwise: the same sizes, finite and not standardised.
   int duplicates = 0;              // Surplus copies.
   std::vector<std::string> notes;  // What was skipped or dropped, a line each.
   std::vector<std::string> feature_names;  // A feature table's.

@@ -99,7 +99,7 @@ struct Search {
   }
 
   void check_features(const fs::path& path, const std::vector<std::string>& names) {
-    if (wants_scans()) refuse_kind(path, "features and no path column");
+    if (wanted && !is_one_row(*wanted)) refuse_kind(path, "features and no path column");
     if (wanted == Preprocessing::feature_table && std::ssize(names) != width) {
       throw InputError(fmt::format("{}: has {} features, and the model takes {}", path.string(),
                                    names.size(), width));

@@ -14,12 +14,13 @@
 #include "models/data/scan.h"
 #include "models/data/standardize.h"
 #include "models/data/tables.h"
+#include "models/data/time_functions.h"
 
 namespace paraph {
 namespace {
 
-constexpr std::array<std::string_view, 7> names = {
-    "resize", "clean", "standardized", "box_standardized", "otsu", "pen_features", "feature_table"};
+constexpr std::array<std::string_view, 8> names = {
+    "resize", "clean", "standardized", "box_standardized", "otsu", "pen_features", "feature_table", "time_functions"};
 
 constexpr double frame_deviations = 2.2;
 
@@ -83,7 +84,7 @@ Preprocessing parse_preprocessing(std::string_view name) {
 
 std::string_view input_name(Preprocessing preprocessing) {
   if (takes_scans(preprocessing)) return "scans";
-  return preprocessing == Preprocessing::pen_features ? "pen traces" : "feature tables";
+  return takes_traces(preprocessing) ? "pen traces" : "feature tables";
 }
 
 GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int height, int width) {
@@ -123,11 +124,18 @@ PenTrace load_trace(const std::filesystem::path& path) {
   return read_trace(path);
 }
 
+std::vector<float> preprocess_file(const PenTrace& trace, const std::filesystem::path& path,
+                                   Preprocessing preprocessing, int height, int width) {
+  return naming_file(path, [&] {
+    return preprocessing == Preprocessing::time_functions ? time_functions(trace, height)
+                                                          : pen_features(trace, width);
+  });
+}
+
 std::vector<float> load_features(const std::filesystem::path& path, Preprocessing preprocessing,
                                  int width, const std::vector<std::string>& feature_names) {
   if (preprocessing == Preprocessing::pen_features) {
-    const PenTrace trace = load_trace(path);
-    return naming_file(path, [&] { return pen_features(trace, width); });
+    return preprocess_file(load_trace(path), path, preprocessing, 1, width);
   }
   if (is_scan(path)) naming_file(path, [&] { refuse_scan(preprocessing); });
   try {

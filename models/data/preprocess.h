@@ -17,11 +17,22 @@ enum class Preprocessing {
   otsu,              // Paper made white by Otsu's threshold, the ink's greys kept, then resized.
   pen_features,      // No image: the global features of a pen trace, 47 or 100.
   feature_table,     // No image: a row of a table of ready features.
+  time_functions,    // No image: a pen trace's quantities over time, a row for each step.
 };
 
+inline bool takes_traces(Preprocessing preprocessing) {
+  return preprocessing == Preprocessing::pen_features ||
+         preprocessing == Preprocessing::time_functions;
+}
+
+// Global features, which training standardises.
+inline bool is_one_row(Preprocessing preprocessing) {
+  return preprocessing == Preprocessing::pen_features ||
+         preprocessing == Preprocessing::feature_table;
+}
+
 inline bool takes_scans(Preprocessing preprocessing) {
-  return preprocessing != Preprocessing::pen_features &&
-         preprocessing != Preprocessing::feature_table;
+  return !takes_traces(preprocessing) && preprocessing != Preprocessing::feature_table;
 }
 
 // Images are bytes, and a network's input is the byte times this. The standardized modes store
@@ -52,6 +63,10 @@ GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessi
 
 // As read_trace, and says so when the file is a scan.
 PenTrace load_trace(const std::filesystem::path& path);
+
+// `height` x `width` values of a trace that was read from `path`, which its errors name.
+std::vector<float> preprocess_file(const PenTrace& trace, const std::filesystem::path& path,
+                                   Preprocessing preprocessing, int height, int width);
 
 // The raw features of one signature: a pen trace for pen_features, or a table of one row and
 // `width` features for feature_table. Every error names the file.

@@ -20,6 +20,9 @@ class LooseSamples {
     if (takes_scans(verifier_.preprocessing)) {
       append(pixels_,
              load_scan(path, verifier_.preprocessing, verifier_.height(), verifier_.width).pixels);
+    } else if (takes_traces(verifier_.preprocessing)) {
+      append(features_, preprocess_file(load_trace(path), path, verifier_.preprocessing,
+                                        verifier_.height(), verifier_.width));
     } else {
       append(features_, load_features(path, verifier_.preprocessing, verifier_.width,
                                       verifier_.feature_names));

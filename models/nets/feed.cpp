@@ -50,7 +50,13 @@ Feed::Feed(Device& device, DType precision, const Verifier& verifier, Samples sa
 }
 
 void Feed::select(const Selection& selection) {
-  placements_ ? select_images(selection.placements) : select_features(selection);
+  if (placements_) {
+    select_images(selection.placements);
+  } else if (verifier_.preprocessing == Preprocessing::time_functions) {
+    select_time_functions(selection);
+  } else {
+    select_features(selection);
+  }
 }
 
 void Feed::select_images(std::vector<Placement> placements) {
@@ -81,6 +87,17 @@ void Feed::select_features(const Selection& selection) const {
       *value +=
           std::clamp((row[feature] - mean[feature]) / deviation[feature], -furthest, furthest);
     }
+  }
+  batch_.write(values);
+}
+
+void Feed::select_time_functions(const Selection& selection) const {
+  if (!selection.time_functions.empty()) return batch_.write(selection.time_functions);
+  std::vector<float> values;
+  values.reserve(batch_.count());
+  for (const Placement& placement : selection.placements) {
+    const auto sample = samples_.features.subspan(placement.image * sample_size_, sample_size_);
+    values.insert(values.end(), sample.begin(), sample.end());
   }
   batch_.write(values);
 }

@@ -21,6 +21,7 @@ struct Samples {
 struct Selection {
   std::vector<Placement> placements;  // gains are relative; for features only `image` counts
   std::vector<float> noise;           // if not empty, added to the standardised features
+  std::vector<float> time_functions;  // if not empty, these stand in for the samples' own
 };
 
 // Shows an image as it is.
@@ -48,6 +49,7 @@ class Feed {
  private:
   void select_images(std::vector<Placement> placements);
   void select_features(const Selection& selection) const;
+  void select_time_functions(const Selection& selection) const;
 
   Verifier verifier_;
   Samples samples_;

@@ -27,7 +27,7 @@ Tensors gather(const Tensors& encodings, const Tensor& rows) {
 
 Standardization Standardization::of(const Corpus& corpus, const std::vector<int>& writers) {
   Standardization result;
-  if (corpus.features.empty()) return result;
+  if (!is_one_row(corpus.preprocessing)) return result;
   const std::vector<int> samples = samples_of(corpus, writers);
   const auto mean_of = [&](auto value_of) {
     double sum = 0;

@@ -23,8 +23,10 @@ using nlohmann::json;
 void expect_consistent(const Verifier& verifier) {
   const Network& network = *verifier.network;
   const auto& [mean, deviation] = verifier.standardization;
-  const bool input_fits = takes_scans(verifier.preprocessing)
-                              ? network.height > 1 && verifier.width == network.width
+  const bool reads_scans = takes_scans(network.defining_recipe().preprocessing);
+  const bool input_fits = !is_one_row(verifier.preprocessing)
+                              ? network.height > 1 && verifier.width == network.width &&
+                                    takes_scans(verifier.preprocessing) == reads_scans
                               : network.height == 1 && std::ssize(mean) == verifier.width &&
                                     std::ssize(deviation) == verifier.width;
   const bool head_fits = network.compare

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "models/data/time_functions.h"
+
 namespace paraph {
 namespace {
 
@@ -36,21 +38,53 @@ Point WriterAugmenter::Warp::operator()(Point point, int row, int column) const 
           static_cast<float>(xy * point.y + xx * point.x) + shift.x + bend[row][column].x};
 }
 
+Vector2 WriterAugmenter::Warp::operator()(Vector2 vector) const {
+  return {xx * vector.real() + xy * vector.imag(), yx * vector.real() + yy * vector.imag()};
+}
+
 WriterAugmenter::WriterAugmenter(const Augmentation& augmentation, const Corpus& corpus,
                                  Random& random)
     : augmentation_(augmentation),
       corpus_(corpus),
       random_(random),
-      shared_(augmentation.writer, random),
-      shared_noise_(corpus.features.empty() ? 0 : corpus.width) {
+      shared_(augmentation.writer, random) {
+  if (corpus.preprocessing == Preprocessing::time_functions) {
+    const auto sign = [&] { return random.chance(augmentation.mirror_chance) ? -1.0 : 1.0; };
+    shared_change_ = {.x_axis = sign() * shared_(Vector2(1, 0)),
+                      .y_axis = sign() * shared_(Vector2(0, 1)),
+                      .slowing = std::exp(within(augmentation.writer_tempo, random)),
+                      .backwards = random.chance(augmentation.backwards_chance),
+                      .without_pressure = random.chance(augmentation.no_pressure_chance)};
+    return;
+  }
+  shared_noise_.resize(corpus.features.empty() ? 0 : corpus.width);
   for (float& noise : shared_noise_) noise = noise_of(augmentation.writer_noise, random);
 }
 
 void WriterAugmenter::add(int sample, Selection& selection) {
+  if (corpus_.preprocessing == Preprocessing::time_functions) {
+    selection.placements.push_back({sample});
+    add_time_functions(sample, selection.time_functions);
+    return;
+  }
   selection.placements.push_back(shared_noise_.empty() ? place(sample) : Placement{sample});
   for (const float shared : shared_noise_) {
     selection.noise.push_back(shared + noise_of(augmentation_.sample_noise, random_));
   }
+}
+
+// The path is changed and its functions are made anew, so they still agree with each other.
+void WriterAugmenter::add_time_functions(int sample, std::vector<float>& batch) {
+  const Warp own(augmentation_.image, random_);
+  PathChange change = shared_change_;
+  change.x_axis = own(change.x_axis);
+  change.y_axis = own(change.y_axis);
+  change.slowing *= std::exp(within(augmentation_.sample_tempo, random_));
+  const int steps = corpus_.height;
+  const size_t size = size_t{1} * steps * corpus_.width;
+  const PenPath path = path_behind(std::span(corpus_.features).subspan(sample * size, size));
+  const std::vector<float> functions = time_functions(changed(path, change, steps), steps);
+  batch.insert(batch.end(), functions.begin(), functions.end());
 }
 
 Placement WriterAugmenter::place(int image) {

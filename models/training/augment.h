@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/device/random.h"
+#include "models/data/pen_path.h"
 #include "models/nets/feed.h"
 #include "models/nets/recipe.h"
 
@@ -18,6 +19,8 @@ class WriterAugmenter {
   struct Warp {
     Warp(const WarpLimits& limits, Random& random);
     Point operator()(Point point, int row, int column) const;
+    // Without the shift and the bend.
+    Vector2 operator()(Vector2 vector) const;
 
     double yy, yx, xy, xx;
     Point shift;
@@ -25,12 +28,14 @@ class WriterAugmenter {
   };
 
   Placement place(int image);
+  void add_time_functions(int sample, std::vector<float>& batch);
 
   const Augmentation& augmentation_;
   const Corpus& corpus_;
   Random& random_;
   Warp shared_;
   std::vector<float> shared_noise_;  // for features
+  PathChange shared_change_;  // for time functions
 };
 
 }  // namespace paraph

@@ -31,8 +31,8 @@ std::string fingerprint(const Corpus& corpus) {
 
 Corpus corpus_for(const TrainRequest& request, const Progress& progress) {
   const Network& network = *request.network;
-  if (request.features > 0 && takes_scans(request.recipe.preprocessing)) {
-    throw InputError(fmt::format("--features: {} takes scans, not pen traces", network.name));
+  if (request.features > 0 && !is_one_row(request.recipe.preprocessing)) {
+    throw InputError(fmt::format("--features: {} takes {}, not global features", network.name, takes_scans(request.recipe.preprocessing) ? "scans" : "time functions"));
   }
   return load_corpus(request.data, request.recipe.preprocessing, network.height,
                      request.features > 0 ? request.features : network.width, progress);
