@@ -4,6 +4,7 @@ project(paraph VERSION 0.1.0 LANGUAGES CXX)
 set(PARAPH_CUDA auto CACHE STRING "How .cu files are built: auto, nvcc, emulated or off")
 set(PARAPH_CUDA_ARCHITECTURES "75;80;90a" CACHE STRING "GPU architectures for nvcc")
 option(PARAPH_SANITIZE "Build with ASan and UBSan" OFF)
+option(PARAPH_RACES "Build with ThreadSanitizer, for races_test alone" OFF)
 option(PARAPH_WERROR "Treat compiler warnings as errors" OFF)
 option(PARAPH_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 

@@ -26,7 +26,7 @@ set(simd_sources ${host_sources})
 list(FILTER simd_sources INCLUDE REGEX "simd[^/]*\\.cpp$")
 # Vectors never cross a library boundary, so GCC's notes on their ABI are noise.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_FLAGS -Wno-psabi)
-if(NOT PARAPH_SANITIZE)
+if(NOT PARAPH_SANITIZE AND NOT PARAPH_RACES)
   set_source_files_properties(${simd_sources} PROPERTIES
     COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math")
 endif()

@@ -28,12 +28,20 @@ paraph_test(apps_test apps paraph_data nlohmann_json::nlohmann_json)
 add_dependencies(apps_test paraph)
 set_source_files_properties(apps/stored_model_test.cpp PROPERTIES COMPILE_DEFINITIONS
   PARAPH_STORED_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/apps/format_1.safetensors")
+set_source_files_properties(apps/resume_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  PARAPH_STORED_RUN="${CMAKE_CURRENT_SOURCE_DIR}/apps/format_1_run")
 if(PARAPH_CUDA_MODE STREQUAL emulated)
   paraph_test(emulator_test emulator paraph_kernels)
   set(PARAPH_CUTLASS_INCLUDE_DIR "" CACHE PATH "CuTe's headers, to check the emulator's layouts")
   if(PARAPH_CUTLASS_INCLUDE_DIR)
     add_subdirectory(emulator/cute)
   endif()
+endif()
+
+if(PARAPH_RACES)
+  # The test brings its own OpenMP runtime. With none linked, a call that it lacks fails to link.
+  set_target_properties(OpenMP::OpenMP_CXX PROPERTIES INTERFACE_LINK_LIBRARIES "")
+  paraph_test(races_test races paraph_kernels paraph_data)
 endif()
 
 # The list of ops comes from their files, so that one with no gradient check cannot be overlooked.

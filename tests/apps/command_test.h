@@ -20,10 +20,16 @@ struct Outcome {
 // Runs the `paraph` beside this program, in the test's folder.
 class CommandTest : public FolderTest {
  protected:
-  Outcome paraph(const std::string& arguments) const {
-    const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("paraph");
-    const std::string command = "cd '" + folder.string() + "' && '" + program.string() + "' " +
-                                arguments + " >out.txt 2>err.txt";
+  static std::filesystem::path program() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("paraph");
+  }
+
+  Outcome paraph(const std::string& arguments) const { return shell("paraph " + arguments); }
+
+  Outcome shell(const std::string& script) const {
+    const std::string command = "cd '" + folder.string() + "' && PATH='" +
+                                program().parent_path().string() + "':$PATH && { " + script +
+                                "; } >out.txt 2>err.txt";
     const int status = std::system(command.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / "out.txt"),
             contents_of(folder / "err.txt")};

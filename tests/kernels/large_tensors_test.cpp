@@ -1,11 +1,14 @@
-// What the CPU's kernels do only at a real batch's size: long sums, and stores around the caches.
-#include <gtest/gtest.h>
+// What kernels do only at a real size: long sums, stores around the caches, and indices past 2^31.
+#include <gmock/gmock.h>
 
 #include <vector>
 
 #include "kernels/bias_relu/bias_relu.h"
 #include "kernels/check/compare.h"
+#include "kernels/device/out_of_memory.h"
 #include "kernels/max_pool/max_pool.h"
+#include "kernels/warp/warp.h"
+#include "tests/devices.h"
 
 namespace paraph {
 namespace {
@@ -61,6 +64,52 @@ TEST(LargeTensors, StreamedGradientMatchesPlain) {
   // Twelve images make a dx of just over 12 MiB.
   EXPECT_TRUE(check_variants(*pool, cpu_device(), DType::f32, 12).at(0).passed());
 }
+
+using LargeBuffers = DeviceTest;
+
+// Only the one image is touched, so on the CPU the others take no memory.
+TEST_P(LargeBuffers, WarpFindsAnImagePastTwoToThe31Bytes) {
+  constexpr int length = 32;
+  constexpr int pixels = length * length;
+  constexpr int image = (1 << 21) + 1;
+  constexpr size_t start = size_t{image} * pixels;
+  if (device().free_bytes() < 2 * start) GTEST_SKIP() << "too little memory";
+  const Buffer corpus(device(), start + pixels + WarpBatch::corpus_slack);
+  std::vector<uint8_t> bytes(pixels);
+  for (int at = 0; at < pixels; ++at) bytes[at] = at % 251;
+  device().upload(corpus.data() + start, bytes.data(), pixels);
+
+  Placement unwarped{.image = image, .gain = 1};
+  constexpr float cell = (length - 1.0F) / (mesh_nodes - 1);
+  for (int node = 0; node < mesh_nodes * mesh_nodes; ++node) {
+    const auto [row, column] = std::div(node, mesh_nodes);
+    unwarped.mesh[row][column] = {row * cell, column * cell};
+  }
+  const Buffer placement(device(), sizeof(Placement));
+  device().upload(placement.data(), &unwarped, sizeof(Placement));
+  const Buffer y(device(), pixels * sizeof(float));
+  const WarpBatch warp{
+      DType::f32, 1, length, length, as<uint8_t>(corpus.data()), as<Placement>(placement.data()),
+      y.data()};
+  const std::vector<Launch> launches = candidates(warp, device().info());
+  EXPECT_GT(launches.size(), 1U);
+  for (const Launch& launch : launches) {
+    const Buffer workspace(device(), launch.workspace_bytes);
+    device().fill(y.data(), 0, pixels * sizeof(float));
+    launch.run({device(), workspace.data()});
+    std::vector<float> values(pixels);
+    device().download(values.data(), y.data(), pixels * sizeof(float));
+    for (int at = 0; at < pixels; ++at) ASSERT_NEAR(values[at], bytes[at], 0.01) << launch.variant;
+  }
+}
+
+TEST_P(LargeBuffers, OneThatDoesNotFitSaysHowLargeItIs) {
+  EXPECT_THAT([&] { Buffer(device(), 900'000'000'000'000); },
+              testing::ThrowsMessage<OutOfMemory>(testing::HasSubstr("900000000 MB needed")));
+  EXPECT_NE(Buffer(device(), 1).data(), nullptr);
+}
+
+PARAPH_ON_EVERY_DEVICE(LargeBuffers);
 
 }  // namespace
 }  // namespace paraph
