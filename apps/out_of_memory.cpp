@@ -35,10 +35,11 @@ std::string with_advice(const OutOfMemory& error, const CLI::App& command) {
 
 }  // namespace paraph
 
-// The standard ones, but for an exception that keeps the size. Sanitizers bring their own.
+// The standard ones, but they refuse what could not be filled, and the exception keeps the size.
+// The sanitizer brings its own.
 #ifndef __SANITIZE_ADDRESS__
 void* operator new(size_t bytes) {
-  void* memory = std::malloc(bytes > 0 ? bytes : 1);
+  void* memory = paraph::fits_in_host_memory(bytes) ? std::malloc(bytes > 0 ? bytes : 1) : nullptr;
   if (memory == nullptr) throw paraph::FailedAllocation(bytes);
   return memory;
 }

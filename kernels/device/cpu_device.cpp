@@ -29,9 +29,7 @@ class CpuDevice final : public Device {
     constexpr size_t huge_page = size_t{2} << 20;
     const size_t alignment = bytes >= huge_page ? huge_page : 256;
     const size_t padded = round_up(std::max<size_t>(bytes, 1), alignment);
-    constexpr size_t worth_checking = size_t{64} << 20;
-    const bool fits = bytes < worth_checking || bytes <= free_bytes();
-    void* memory = fits ? std::aligned_alloc(alignment, padded) : nullptr;
+    void* memory = fits_in_host_memory(bytes) ? std::aligned_alloc(alignment, padded) : nullptr;
     if (memory == nullptr) throw OutOfMemory("the CPU", bytes, free_bytes());
     if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
     return memory;

@@ -38,4 +38,9 @@ size_t available_host_bytes() {
                    left_of(addresses.rlim_cur, bytes_in("/proc/self/status", "VmSize:"))});
 }
 
+bool fits_in_host_memory(size_t bytes) {
+  constexpr size_t small = size_t{64} << 20;
+  return bytes < small || bytes <= available_host_bytes();
+}
+
 }  // namespace paraph

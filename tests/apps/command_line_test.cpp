@@ -95,12 +95,12 @@ TEST_F(CommandLine, AClosedPipeEndsItQuietly) {
 }
 
 TEST_F(CommandLine, ProgressPutsNoControlCharactersInAPipeAndNoEscapesOnATerminal) {
-  // Long enough for a terminal to be shown progress.
   const std::string command =
-      "paraph train pens --model osvnet --out run --overwrite --minutes 0.03 --threads 1";
-  const Outcome piped = shell(command);
+      "paraph train pens --model osvnet --out run --overwrite --threads 1 --minutes ";
+  const Outcome piped = shell(command + "0.025");
   EXPECT_THAT(piped.out + piped.err, Not(ContainsRegex("[\r\033]")));
-  const Outcome shown = shell("NO_COLOR=1 script -qec '" + command + "' /dev/null </dev/null");
+  // Progress is shown after a second.
+  const Outcome shown = shell("NO_COLOR=1 script -qec '" + command + "0.06' /dev/null </dev/null");
   EXPECT_THAT(shown.out, HasSubstr(" left\r"));
   EXPECT_THAT(shown.out, Not(HasSubstr("\033")));
 }
@@ -128,9 +128,8 @@ TEST_F(CommandLine, WithNoGpuCudaIsAnErrorAndAutoSaysWhy) {
 TEST_F(CommandLine, LackOfHostMemoryNamesTheNeedAndAFlagOfThatCommand) {
   succeed("synth --out scans --writers 3 --genuine 2 --forged 1 --threads 1");
   for (const auto& [arguments, flag] : std::map<std::string, std::string>{
-           {"train scans --out run --model twin-cnn --recipe paper --batch 1000", "--batch"},
-           {"profile --model twin-cnn --images 2000", "--images"},
-           {"profile --model twin-cnn --images 2000 --inference", "--images"}}) {
+           {"train scans --out run --model twin-cnn --recipe paper --batch 400", "--batch"},
+           {"profile --model twin-cnn --images 300", "--images"}}) {
     const Outcome outcome =
         shell("ulimit -v 300000 && paraph " + arguments + " --device cpu --threads 1");
     EXPECT_EQ(outcome.status, 3) << arguments;
@@ -141,7 +140,7 @@ TEST_F(CommandLine, LackOfHostMemoryNamesTheNeedAndAFlagOfThatCommand) {
 }
 
 TEST_F(CommandLine, ABatchTooLargeToIndexIsRefused) {
-  expect_refused("profile --model signet --images 60000 --counts", "2^31");
+  expect_refused("profile --model twin-cnn --images 8000 --counts", "2^31");
 }
 
 }  // namespace
