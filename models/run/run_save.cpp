@@ -1,8 +1,30 @@
 #include "models/run/run_save.h"
 
 #include "engine/atomic_file.h"
+#include "models/run/report_files.h"
 
 namespace paraph {
+namespace {
+
+// Completes a save that has happened, and discards one that has not.
+void settle_last_save(const RunFiles& run) {
+  const RunFiles staged = run.staged();
+  if (exists(staged.record) && !exists(staged.model)) {
+    for (const auto file : {&RunFiles::checkpoint, &RunFiles::metrics, &RunFiles::record}) {
+      if (!exists(staged.*file)) continue;
+      if (is_empty(staged.*file)) {
+        remove(run.*file);
+      } else {
+        rename_durably(staged.*file, run.*file);
+      }
+    }
+  }
+  // Before the model, whose absence would make it count.
+  remove(staged.record);
+  remove_all(staged.folder);
+}
+
+}  // namespace
 
 RunSave::RunSave(const RunFiles& run) : run_(run), staged_(run.staged()) {
   create_directory(staged_.folder);
@@ -26,22 +48,10 @@ void RunSave::commit(const RunRecord& record) const {
   settle_last_save(run_);
 }
 
-void settle_last_save(const RunFiles& run) {
-  const RunFiles staged = run.staged();
-  if (exists(staged.record) && !exists(staged.model)) {
-    for (const auto file : {&RunFiles::checkpoint, &RunFiles::metrics, &RunFiles::record}) {
-      if (!exists(staged.*file)) continue;
-      if (is_empty(staged.*file)) {
-        remove(run.*file);
-      } else {
-        rename_durably(staged.*file, run.*file);
-      }
-    }
-  }
-  // Before the model, whose absence would make it count.
-  remove(staged.record);
-  remove_all(staged.folder);
-  for (const auto& file : {run.model, run.checkpoint, run.metrics, run.record}) {
+void recover_from_crash(const RunFiles& run) {
+  settle_last_save(run);
+  for (const auto& file :
+       {run.model, run.checkpoint, run.metrics, run.record, report_of(run.folder)}) {
     remove(partial_path(file));
   }
 }

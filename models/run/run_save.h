@@ -28,7 +28,7 @@ class RunSave {
   RunFiles staged_;
 };
 
-// Completes or discards a save that a crash cut short. Needs the run's lock.
-void settle_last_save(const RunFiles& run);
+// Completes or discards a save that was cut short, and removes half-written files. Needs the lock.
+void recover_from_crash(const RunFiles& run);
 
 }  // namespace paraph

@@ -151,7 +151,7 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   };
   const RunFiles files(request.out);
   const RunLock lock(files.folder);
-  settle_last_save(files);
+  recover_from_crash(files);
   expect_room_for(request, files);
 
   Corpus corpus = corpus_for(request, observer.progress);

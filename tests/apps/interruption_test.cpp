@@ -64,7 +64,8 @@ class Interruptions : public SmallRunTest {
   }
 
   std::string evaluation(const std::string& run) const {
-    return succeed("eval " + run + " --json --device cpu --threads 1").out;
+    nlohmann::json result = succeed("eval " + run + " --json --device cpu --threads 1").json();
+    return nlohmann::json{result["writers"], result["threshold"], result["eer"]}.dump();
   }
 
   void stop_halfway(const std::string& run_folder) const {
