@@ -1,11 +1,11 @@
 // Average pooling by 2x2 on the CPU. Threads share the rows of cells, and lanes are channels. Each
 // value of x is read once and goes through every fused step in registers, so memory bounds it.
 #include "kernels/average_pool/average_pool.h"
-#include "kernels/bias_relu/bias_relu.h"
 #include "kernels/max_pool/simd_cells.h"
 
 #define HWY_TARGET_INCLUDE "kernels/average_pool/simd.cpp"
 #include "kernels/device/simd_columns.h"
+#include "kernels/max_pool/simd_steps.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -80,43 +80,14 @@ void forward(const AveragePoolForward& pool, const Context& context) {
 
 template <class T>
 void backward(const AveragePoolBackward& pool, const Context& context) {
-  const PoolShape shape = pool.shape;
-  const auto dx = Output<T>(pool.dx, shape.in_count(), shape.channels).maybe_over(pool.x);
-  Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
-  const PerChannel<T, ChannelGradient<float>> norm_gradients(tables, [&](int channel) {
-    return pool.norm.mean ? pool.norm.of_channel<float>(channel, shape.in_pixels())
-                          : ChannelGradient<float>{};
-  });
-  const ChannelSums<T> dbias(tables);
-
-  on_all_threads([=](Share share) {
-    const auto sums = dbias.start(share);
-    const auto through_relu = [](float dy, float y) { return rectify_gradient(dy, y); };
-    const auto visit = [&](const auto& cell) {
-      for (int channel = 0; channel < shape.channels; channel += pack_size<T>) {
-        const int count = shape.channels - channel;
-        const auto through_norm = norm_gradients[channel];
-        const Pack<T> gathered =
-            cell.has_pixel(shape, window, 1, 1)
-                ? share_of(load_pack(as<T>(pool.dy) + cell.out + channel, count))
-                : empty_sum<T>();
-        Pack<T> sum = empty_sum<T>();
-        for_each_pixel(shape, cell, channel, [&](int64_t at) {
-          Pack<T> gradient = gathered;
-          if (pool.x) {
-            const Pack<T> x = load_pack(as<T>(pool.x) + at, count);
-            if (pool.norm.mean) gradient = through_norm(gradient, x);
-            if (pool.dbias) gradient = lanewise(through_relu, gradient, x);
-          }
-          dx.store(at, gradient, count);
-          sum = sum + gradient;
-        });
-        sums.add(channel, sum);
-      }
-    };
-    for_each_cell(shape, window, share, ChannelSums<T>::flush_period, visit, [&] { sums.flush(); });
-  });
-  if (pool.dbias) dbias.store_totals(pool.dbias);
+  const auto gatherer = [=](const auto& cell, int64_t channel, int count) {
+    const T* dy = as<T>(pool.dy) + cell.out + channel;
+    const Pack<T> share = cell.has_pixel(pool.shape, window, 1, 1)
+                              ? share_of(widen<T>(load_first(bits_tag<T>, dy, count)))
+                              : empty_sum<T>();
+    return [=](int /*row*/, int /*column*/) { return share; };
+  };
+  unpool<T, false>(pool, window, context, gatherer);
 }
 
 }  // namespace

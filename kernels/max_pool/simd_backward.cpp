@@ -1,11 +1,11 @@
 // The gradient of max pooling on the CPU. Threads share the rows of cells, and lanes are channels.
 // Each pixel gathers from the windows over it and goes on through batch norm and ReLU in registers,
 // so dx is written once and never read. Memory bounds it.
-#include "kernels/bias_relu/bias_relu.h"
 #include "kernels/max_pool/simd_cells.h"
 
 #define HWY_TARGET_INCLUDE "kernels/max_pool/simd_backward.cpp"
 #include "kernels/device/simd_columns.h"
+#include "kernels/max_pool/simd_steps.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -22,24 +22,14 @@ HWY_INLINE Pack<T> won_by(int tap, const uint8_t* winners, const T* dy, int coun
 
 template <class T, bool whole_packs, class Window>
 void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& context) {
-  const PoolShape shape = pool.shape;
-  const auto dx = Output<T>(pool.dx, shape.in_count(), shape.channels).maybe_over(pool.x);
-  Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
-  const PerChannel<T, ChannelGradient<float>> norm_gradients(tables, [&](int channel) {
-    return pool.norm.mean ? pool.norm.of_channel<float>(channel, shape.in_pixels())
-                          : ChannelGradient<float>{};
-  });
-  const ChannelSums<T> dbias(tables);
-
-  on_all_threads([=](Share share) {
-    const int out_height = shape.out_height();
-    const int out_width = shape.out_width();
-    const int64_t channels = shape.channels;
-    const auto sums = dbias.start(share);
-    const auto kept_scale = static_cast<float>(pool.kept_scale);
-
+  const int out_height = pool.shape.out_height();
+  const int out_width = pool.shape.out_width();
+  const int64_t channels = pool.shape.channels;
+  const auto kept_scale = static_cast<float>(pool.kept_scale);
+  const auto gatherer = [=](const auto& cell, int64_t channel, int count) {
+    prefetch_ahead(pool.winners + cell.out + channel);
     // A pixel lies in its own cell's window, and in those `up` and `left` that reach it.
-    const auto gather = [&](const auto& cell, int row, int column, int64_t channel, int count) {
+    return [&, channel, count](int row, int column) {
       Pack<T> sum = empty_sum<T>();
       for (int up = 0; up * window.stride_y < window.height; ++up) {
         for (int left = 0; left * window.stride_x < window.width; ++left) {
@@ -56,46 +46,15 @@ void unpool_cells(const MaxPoolBackward& pool, Window window, const Context& con
       }
       return lanewise([=](float won) { return won * kept_scale; }, sum);
     };
-    const auto through_relu = [](float dy, float y) { return rectify_gradient(dy, y); };
-    const auto visit = [&](const auto& cell) {
-      for (int64_t channel = 0; channel < channels; channel += pack_size<T>) {
-        const int count = whole_packs ? pack_size<T> : channels - channel;
-        if (pool.x) cell.prefetch(as<T>(pool.x), window, channel, pack_size<T>);
-        prefetch_ahead(as<T>(pool.dy) + cell.out + channel);
-        prefetch_ahead(pool.winners + cell.out + channel);
-        const auto through_norm = norm_gradients[channel];
-        Pack<T> sum = empty_sum<T>();
-#pragma GCC unroll 2
-        for (int row = 0; row < window.stride_y; ++row) {
-#pragma GCC unroll 2
-          for (int column = 0; column < window.stride_x; ++column) {
-            if (!cell.has_pixel(shape, window, row, column)) continue;
-            const int64_t at = cell.in + (row * shape.width + column) * channels + channel;
-            Pack<T> gradient = gather(cell, row, column, channel, count);
-            if (pool.x) {
-              const Pack<T> x = widen<T>(load_first(bits_tag<T>, as<T>(pool.x) + at, count));
-              if (pool.norm.mean) gradient = through_norm(gradient, x);
-              if (pool.dbias) gradient = lanewise(through_relu, gradient, x);
-            }
-            dx.store(at, gradient, count);
-            sum = sum + gradient;
-          }
-        }
-        sums.add(channel, sum);
-      }
-    };
-    for_each_cell(shape, window, share, ChannelSums<T>::flush_period, visit, [&] { sums.flush(); });
-  });
-  if (pool.dbias) dbias.store_totals(pool.dbias);
+  };
+  unpool<T, whole_packs>(pool, window, context, gatherer);
 }
 
 template <class T>
 void backward(const MaxPoolBackward& pool, const Context& context) {
-  if (OverlappingWindow::matches(pool.shape.window) && pool.shape.channels % pack_size<T> == 0) {
-    unpool_cells<T, true>(pool, OverlappingWindow(), context);
-  } else {
-    unpool_cells<T, false>(pool, pool.shape.window, context);
-  }
+  with_window(pool.shape, pack_size<T>, [&](auto window, auto whole_packs) {
+    unpool_cells<T, whole_packs>(pool, window, context);
+  });
 }
 
 }  // namespace

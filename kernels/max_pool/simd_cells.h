@@ -74,6 +74,16 @@ template <class Window, class Visit, class Flush>
   flush();
 }
 
+// Calls `run(window, whole_packs)`, with a window whose loops unroll if it is a usual one.
+template <class Run>
+void with_window(const PoolShape& shape, int pack_size, const Run& run) {
+  if (shape.channels % pack_size == 0) {
+    if (OverlappingWindow::matches(shape.window)) return run(OverlappingWindow(), std::true_type());
+    if (HalvingWindow::matches(shape.window)) return run(HalvingWindow(), std::true_type());
+  }
+  run(shape.window, std::false_type());
+}
+
 // Finishes the statistics from sums that were taken around each channel's first value.
 template <class T, class Sums>
 void store_moments(const BatchMoments& moments, const PoolShape& shape, const T* x,

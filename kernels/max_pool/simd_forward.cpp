@@ -122,11 +122,9 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
 
 template <class T>
 void forward(const MaxPoolForward& pool, const Context& context) {
-  if (OverlappingWindow::matches(pool.shape.window) && pool.shape.channels % pack_size<T> == 0) {
-    pool_cells<T, true>(pool, OverlappingWindow(), context);
-  } else {
-    pool_cells<T, false>(pool, pool.shape.window, context);
-  }
+  with_window(pool.shape, pack_size<T>, [&](auto window, auto whole_packs) {
+    pool_cells<T, whole_packs>(pool, window, context);
+  });
 }
 
 }  // namespace
