@@ -15,7 +15,7 @@ inline size_t image_table_bytes(int channels) {
 
 template <class Kernel>
 size_t image_workspace(const Kernel& op, const DeviceInfo& /*device*/) {
-  return cpu_threads() * image_table_bytes(op.shape.channels);
+  return Scratch::bytes_for_shares<std::byte>(image_table_bytes(op.shape.channels));
 }
 
 }  // namespace paraph
@@ -88,11 +88,12 @@ struct ThreadImage {
 // Calls `body(ThreadImage<T>)` for every image.
 template <class T, class Body>
 void for_each_image(const Context& context, ImageColumns shape, const Body& body) {
-  on_all_threads([=, tables = as<std::byte>(context.workspace)](Share share) {
-    void* table = tables + share.index * image_table_bytes(shape.channels);
+  const auto tables =
+      Scratch(context.workspace).take_for_shares<std::byte>(image_table_bytes(shape.channels));
+  on_all_threads([=](Share share) {
     const Share::Span span = share.of(shape.images);
     for (auto image = static_cast<int>(span.begin); image < span.end; ++image) {
-      body(ThreadImage<T>{shape, image, table});
+      body(ThreadImage<T>{shape, image, tables[share.index]});
     }
   });
 }

@@ -8,6 +8,7 @@
 #include "kernels/conv/simd_geometry.h"
 #include "kernels/matmul/packing.h"
 #include "kernels/matmul/prefetcher.h"
+#include "kernels/matmul/tasks.h"
 
 namespace paraph::matmul {
 namespace {
@@ -59,18 +60,17 @@ class Convolution : public Pass {
                     conv.shape.channels, {conv.dtype, conv.dx}) {}
 
   void run(const Context& context) const {
+    Tasks tasks(blocks_.count() * panel_groups_, threads_);
 #pragma omp parallel
     {
 #pragma omp for collapse(2)
       for (int panel = 0; panel < panels_.count; ++panel) {
         for (int tap = 0; tap < geometry_.taps(); ++tap) pack_weights(context, panel, tap);
       }
-#pragma omp for collapse(2) schedule(dynamic)
-      for (int block = 0; block < blocks_.count(); ++block) {
-        for (int group = 0; group < panel_groups_; ++group) {
-          convolve_block(context, block, Share(panels_.count, panel_groups_, group));
-        }
-      }
+      tasks.take_all([&](int task) {
+        convolve_block(context, task / panel_groups_,
+                       Share(panels_.count, panel_groups_, task % panel_groups_));
+      });
     }
   }
 
@@ -92,7 +92,7 @@ class Convolution : public Pass {
                 threads_ == 1 ? 1 : ceil_div(4 * threads_, panel_groups_)),
         is_copied_(geometry.is_folded || result.dtype != multiplier.operand),
         packed_weights_(reserve(int64_t{geometry.taps()} * tap_words_ * panels_.padded_columns())),
-        copy_(reserve(is_copied_ ? copy_words() : 0, threads_)) {}
+        copy_(reserve_apart(is_copied_ ? copy_words() : 0, threads_)) {}
 
   int64_t copy_words() const {
     const int64_t rows = blocks_.most_images() * geometry_.y.most_sources(blocks_.most_rows());

@@ -41,14 +41,14 @@ class WeightGradient : public Pass {
                 threads_ / groups_),
         slices_(std::min(threads_ / groups_, blocks_.count())),
         panel_sums_(int64_t{geometry_.taps()} * geometry_.depth * panels_.width),
-        x_words_(reserve(int64_t{blocks_.most_images()} * geometry_.padded_row_values *
-                                 geometry_.y.most_sources(blocks_.most_rows()) +
-                             multiplier.lanes,
-                         threads_)),
-        dy_words_(reserve(int64_t{blocks_.most_images()} * blocks_.most_rows() *
-                              geometry_.x.positions * panels_.width,
-                          threads_)),
-        sums_(reserve(panel_sums_ * panels_.count, slices_)) {}
+        x_words_(reserve_apart(int64_t{blocks_.most_images()} * geometry_.padded_row_values *
+                                       geometry_.y.most_sources(blocks_.most_rows()) +
+                                   multiplier.lanes,
+                               threads_)),
+        dy_words_(reserve_apart(int64_t{blocks_.most_images()} * blocks_.most_rows() *
+                                    geometry_.x.positions * panels_.width,
+                                threads_)),
+        sums_(reserve_apart(panel_sums_ * panels_.count, slices_)) {}
 
   void run(const Context& context) const {
 #pragma omp parallel

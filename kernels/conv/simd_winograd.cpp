@@ -4,6 +4,8 @@
 // turned around and the roles of channels and filters swapped. Arithmetic bounds both.
 #include "kernels/conv/simd_winograd.h"
 
+#include "kernels/matmul/tasks.h"
+
 namespace paraph::matmul {
 namespace {
 
@@ -23,6 +25,7 @@ class WinogradConvolution : public WinogradPass {
   }
 
   void run(const Context& context) const {
+    Tasks tasks(ceil_div(tiles_, block_tiles_) * groups_, threads_);
 #pragma omp parallel
     {
 #pragma omp for collapse(2)
@@ -31,13 +34,10 @@ class WinogradConvolution : public WinogradPass {
           transform_weights(context, panel, first);
         }
       }
-      const int tasks = ceil_div(tiles_, block_tiles_) * groups_;
-      // Runs of neighbouring blocks, so that what a thread prefetches is mostly its own.
-#pragma omp for schedule(dynamic, ceil_div(tasks, 16 * threads_))
-      for (int task = 0; task < tasks; ++task) {
+      tasks.take_all([&](int task) {
         convolve_block(context, task / groups_ * block_tiles_,
                        Share(panels_.count, groups_, task % groups_));
-      }
+      });
     }
   }
 
@@ -58,9 +58,9 @@ class WinogradConvolution : public WinogradPass {
         source_stride_(point_stride(block_tiles_ * depth_words_)),
         sum_stride_(point_stride(block_tiles_ * panels_.width)),
         weight_points_(reserve(weight_stride_ * winograd_.points() * panels_.count)),
-        transposed_(reserve(9 * weight_strip * panels_.width, threads_)),
-        source_points_(reserve(source_stride_ * winograd_.points(), threads_)),
-        sum_points_(reserve(sum_stride_ * winograd_.points(), threads_)) {}
+        transposed_(reserve_apart(9 * weight_strip * panels_.width, threads_)),
+        source_points_(reserve_apart(source_stride_ * winograd_.points(), threads_)),
+        sum_points_(reserve_apart(sum_stride_ * winograd_.points(), threads_)) {}
 
   Word* weights_at(const Context& context, int panel, int point) const {
     return weight_points_.in(context) + (panel * winograd_.points() + point) * weight_stride_;
@@ -91,29 +91,32 @@ class WinogradConvolution : public WinogradPass {
 
   void convolve_block(const Context& context, int first_tile, Share panels) const {
     const int tiles = std::min(block_tiles_, tiles_ - first_tile);
-    const int points = winograd_.points();
     Word* sources = source_points_.of_this_thread(context);
     Word* sums = sum_points_.of_this_thread(context);
-    winograd_.from_inputs(
-        {windowed_, first_tile, tiles, 0, depth_, sources, source_stride_, depth_words_});
+    const int64_t strip_stride = block_tiles_ * multiplier_.lanes;
+    winograd_.from_inputs({.tiling = windowed_,
+                           .first_tile = first_tile,
+                           .tiles = tiles,
+                           .first_channel = 0,
+                           .channels = depth_,
+                           .points = sources,
+                           .point_stride = source_stride_,
+                           .tile_stride = multiplier_.lanes,
+                           .strip_stride = strip_stride});
 
-    const int64_t work = int64_t{tiles} * depth_words_ * points * panels.size();
     // A single panel is written only at the end, so there is time to fetch this block's own rows.
     const int upcoming_results = first_tile + (panels.size() > 1 ? tiles : 0);
-    Prefetcher upcoming[]{{rows_of(windowed_, first_tile + tiles, tiles), work},
-                          {rows_of(covered_, upcoming_results, tiles), work}};
     for (int panel = panels.begin; panel < panels.end; ++panel) {
-      for (int point = 0; point < points; ++point) {
-        multiplier_.multiply(
-            {.rows = tiles,
-             .columns = panels_.columns_in(panel),
-             .left = sources + point * source_stride_,
-             .left_rows = {depth_words_ * word_bytes},
-             .right = weights_at(context, panel, point),
-             .inner = {depth_words_, word_bytes, panels_.step_bytes()},
-             .result = {.values = sums + point * sum_stride_, .rows = {panels_.step_bytes()}},
-             .upcoming = upcoming});
-      }
+      const int part = panel - panels.begin;
+      winograd_.sum_over_channels(
+          {.rows = tiles,
+           .columns = panels_.columns_in(panel),
+           .steps = depth_words_,
+           .left = {sources, source_stride_, strip_stride},
+           .right = {weights_at(context, panel, 0), weight_stride_, panels_.width},
+           .sums = {sums, sum_stride_, panels_.width},
+           .upcoming = {rows_of(windowed_, first_tile + tiles, tiles, panels.size(), part),
+                        rows_of(covered_, upcoming_results, tiles, panels.size(), part)}});
       const int first = panels_.first(panel);
       winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
                             sum_stride_, panels_.width, bias_ != nullptr ? bias_ + first : nullptr,

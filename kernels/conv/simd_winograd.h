@@ -4,7 +4,6 @@
 #include "kernels/conv/conv.h"
 #include "kernels/matmul/packing.h"
 #include "kernels/matmul/pass.h"
-#include "kernels/matmul/prefetcher.h"
 #include "kernels/matmul/winograd.h"
 
 namespace paraph::matmul {
@@ -62,8 +61,9 @@ class WinogradPass : public Pass {
   // and once those are far beyond L2, longer blocks pay more by going through them less often.
   int block_length() const { return has_large_weights_ || winograd_.tile_size == 2 ? 72 : 24; }
 
-  // The rows of pixels that some tiles begin to use, as one run of memory.
-  Matrix rows_of(const Tiling& tiling, int first_tile, int tiles) const {
+  // The rows of pixels that some tiles begin to use, as one run of memory that is cut into parts.
+  std::span<const std::byte> rows_of(const Tiling& tiling, int first_tile, int tiles, int parts,
+                                     int part) const {
     const auto row_of = [&](int tile) {
       const int tile_row = ceil_div(std::min(tile, tiles_), tiling.tiles_across);
       const int overlap = &tiling == &windowed_ ? 2 - tiling.pad_y : 0;
@@ -71,9 +71,10 @@ class WinogradPass : public Pass {
       return tile_row / tiling.tiles_down * tiling.height +
              (down == 0 ? 0 : std::clamp(down * winograd_.tile_size + overlap, 0, tiling.height));
     };
-    const Matrix all{tiling.dtype, tiling.values, row_of(first_tile + tiles),
-                     static_cast<int>(tiling.row_stride)};
-    return all.some_rows(row_of(first_tile), all.rows);
+    const int64_t row_bytes = tiling.row_stride * size_of(tiling.dtype);
+    const int first_row = row_of(first_tile);
+    const size_t bytes = (row_of(first_tile + tiles) - first_row) * row_bytes / parts;
+    return {as<std::byte>(tiling.values) + first_row * row_bytes + part * bytes, bytes};
   }
 
   const Winograd& winograd_;

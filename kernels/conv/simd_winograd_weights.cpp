@@ -22,9 +22,10 @@ class WinogradWeightGradient : public WinogradPass {
         x_stride_(point_stride(multiplier.words_for(block_tiles_) * channels_.width)),
         dy_stride_(point_stride(multiplier.words_for(block_tiles_) * strip_filters)),
         sum_stride_(point_stride(strip_filters * channels_.width)),
-        x_points_(reserve(x_stride_ * winograd_.points() * channels_.count, threads_)),
-        dy_points_(reserve(dy_stride_ * winograd_.points(), threads_)),
-        sums_(reserve(sum_stride_ * winograd_.points() * channels_.count * strips_, slices_)) {}
+        x_points_(reserve_apart(x_stride_ * winograd_.points() * channels_.count, threads_)),
+        dy_points_(reserve_apart(dy_stride_ * winograd_.points(), threads_)),
+        sums_(
+            reserve_apart(sum_stride_ * winograd_.points() * channels_.count * strips_, slices_)) {}
 
   void run(const Context& context) const {
 #pragma omp parallel
@@ -63,32 +64,23 @@ class WinogradWeightGradient : public WinogradPass {
           {windowed_, first_tile, tiles, channels_.first(panel), channels_.columns_in(panel),
            x_points + panel * points * x_stride_, x_stride_, channels_.width});
     }
-    const int steps = multiplier_.words_for(tiles);
-    const int64_t work = int64_t{std::min(filters_, strips.size() * strip_filters)} * steps *
-                         channels_.count * points;
-    Prefetcher upcoming[]{{rows_of(windowed_, first_tile + tiles, tiles), work},
-                          {rows_of(covered_, first_tile + tiles, tiles), work},
-                          {{}, 1}};
+    const int parts = strips.size() * channels_.count;
     for (int strip = strips.begin; strip < strips.end; ++strip) {
       const int filters = std::min(strip_filters, filters_ - strip * strip_filters);
       winograd_.from_output_gradients({covered_, first_tile, tiles, strip * strip_filters, filters,
                                        dy_points, dy_stride_, filters});
       for (int panel = 0; panel < channels_.count; ++panel) {
-        for (int point = 0; point < points; ++point) {
-          Word* sums = sums_at(context, slice, strip, panel) + point * sum_stride_;
-          const Matrix next_sums{DType::f32, sums + sum_stride_, 1, filters * channels_.width};
-          if (has_large_weights_) upcoming[2] = {next_sums, filters * steps};
-          multiplier_.multiply({.rows = filters,
-                                .columns = channels_.columns_in(panel),
-                                .left = dy_points + point * dy_stride_,
-                                .left_rows = {word_bytes},
-                                .right = x_points + (panel * points + point) * x_stride_,
-                                .inner = {steps, filters * word_bytes, channels_.step_bytes()},
-                                .result = {.values = sums,
-                                           .rows = {channels_.step_bytes()},
-                                           .accumulate = accumulate},
-                                .upcoming = upcoming});
-        }
+        const int part = (strip - strips.begin) * channels_.count + panel;
+        winograd_.sum_over_tiles(
+            {.rows = filters,
+             .columns = channels_.columns_in(panel),
+             .steps = multiplier_.words_for(tiles),
+             .left = {dy_points, dy_stride_, filters},
+             .right = {x_points + panel * points * x_stride_, x_stride_, channels_.width},
+             .sums = {sums_at(context, slice, strip, panel), sum_stride_, channels_.width},
+             .upcoming = {rows_of(windowed_, first_tile + tiles, tiles, parts, part),
+                          rows_of(covered_, first_tile + tiles, tiles, parts, part)},
+             .accumulate = accumulate});
       }
     }
   }

@@ -27,9 +27,9 @@ class Forward : public Pass {
         chunks_(ceil_div(x_.columns, chunk_inputs_)),
         slices_(std::clamp(chunks_ / 4, 1, threads_)),
         groups_(std::min(threads_ / slices_, ceil_div(weight_.rows, block_outputs))),
-        packed_x_(reserve(chunk_words_ * panels_.padded_columns(), threads_)),
-        widened_(reserve(left_factor_words(multiplier, weight_block(0, 0)), threads_)),
-        sums_(reserve(int64_t{weight_.rows} * panels_.padded_columns(), slices_)) {}
+        packed_x_(reserve_apart(chunk_words_ * panels_.padded_columns(), threads_)),
+        widened_(reserve_apart(left_factor_words(multiplier, weight_block(0, 0)), threads_)),
+        sums_(reserve_apart(int64_t{weight_.rows} * panels_.padded_columns(), slices_)) {}
 
   void run(const Context& context) const {
 #pragma omp parallel for

@@ -61,7 +61,7 @@ class Backward : public Pass {
             1, std::min(packed_words / (depth_ * panels_.width), panels_.count / (8 * threads_)))),
         packed_dy_(reserve(transposes_dy ? int64_t{blocks_} * depth_ * block_rows
                                          : left_factor_words(multiplier, dy))),
-        packed_strip_(reserve(int64_t{depth_} * panels_.width * strip_panels_, threads_)) {}
+        packed_strip_(reserve_apart(int64_t{depth_} * panels_.width * strip_panels_, threads_)) {}
 
   void multiply_strip(const Context& context, const Matrix& dy, int strip) const {
     const int first_panel = strip * strip_panels_;

@@ -23,11 +23,15 @@ inline int strip_width(int channels) {
   return period * ceil_div(256, period);
 }
 
+// A thread's sums: a float and a double for each column.
+inline size_t channel_sum_bytes(int width) { return width * (sizeof(float) + sizeof(double)); }
+
 // Room for the tables of any one kernel: at most five constants and two sums a channel.
 template <class Kernel>
 size_t channel_workspace(const Kernel& op, const DeviceInfo& /*device*/) {
-  const size_t per_thread = 2 * (sizeof(float) + sizeof(double));
-  return strip_width(op.shape.channels) * (5 * sizeof(float) + cpu_threads() * per_thread);
+  const int width = strip_width(op.shape.channels);
+  return 5 * Scratch::bytes_for<float>(width) +
+         2 * Scratch::bytes_for_shares<std::byte>(channel_sum_bytes(width));
 }
 
 }  // namespace paraph
@@ -171,14 +175,13 @@ class ChannelSums {
   explicit ChannelSums(Tables& tables)
       : tables_(tables),
         shares_(cpu_threads()),
-        recent_(tables.scratch.take<float>(shares_ * tables.padded_width())),
-        settled_(tables.scratch.take<double>(shares_ * tables.padded_width())) {}
+        sums_(tables.scratch.take_for_shares<std::byte>(channel_sum_bytes(tables.padded_width()))) {
+  }
 
   Partial start(Share share) const {
-    const int width = tables_.padded_width();
-    const Partial partial{recent_ + share.index * width, settled_ + share.index * width, width};
-    std::fill_n(partial.recent, width, 0);
-    std::fill_n(partial.settled, width, 0);
+    const Partial partial = partial_of(share.index);
+    std::fill_n(partial.recent, partial.width, 0);
+    std::fill_n(partial.settled, partial.width, 0);
     return partial;
   }
 
@@ -186,7 +189,7 @@ class ChannelSums {
     double sum = 0;
     for (int share = 0; share < shares_; ++share) {
       for (int column = channel; column < tables_.width; column += tables_.channels) {
-        sum += settled_[share * tables_.padded_width() + Pack<T>::place_of(column)];
+        sum += partial_of(share).settled[Pack<T>::place_of(column)];
       }
     }
     return sum;
@@ -199,10 +202,14 @@ class ChannelSums {
   }
 
  private:
+  Partial partial_of(int share) const {
+    const int width = tables_.padded_width();
+    return {as<float>(sums_[share]), as<double>(sums_[share] + width * sizeof(float)), width};
+  }
+
   Tables tables_;
   int shares_;
-  float* recent_;
-  double* settled_;
+  PerShare<std::byte> sums_;
 };
 
 // Calls `body(place, partials...)` for every pack of the tensor, with this thread's part of each
@@ -211,7 +218,7 @@ template <class T, class Body, class... Sums>
 void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
   constexpr int size = pack_size<T>;
   const int width = strip_width(shape.channels);
-  on_all_threads([=](Share share) {
+  const auto walk = [=](Share share) {
     const std::array<typename ChannelSums<T>::Partial, sizeof...(Sums)> partials{
         sums.start(share)...};
     Body own = body;
@@ -232,7 +239,9 @@ void for_each_pack(Columns shape, const Body& body, const Sums&... sums) {
       if (at < end) visit({at, column, static_cast<int>(end - at)}, each_sum);
       for (const auto& partial : partials) partial.flush();
     }
-  });
+  };
+  constexpr int64_t few_values = 16 << 10;
+  on_all_threads(walk, shape.count() < few_values);
 }
 
 }  // namespace paraph::HWY_NAMESPACE

@@ -179,13 +179,15 @@ class Output {
 
 // for_each_share, with all that `body` calls inlined and its streamed stores made visible.
 template <class Body>
-void on_all_threads(const Body& body) {
-  for_each_share([&](Share share) HWY_FLATTEN {
-    // Vector stores may alias anything but a local, and would have every capture loaded again.
-    const Body local = body;
-    local(share);
-    hwy::FlushStream();
-  });
+void on_all_threads(const Body& body, bool is_small = false) {
+  for_each_share(
+      [&](Share share) HWY_FLATTEN {
+        // Vector stores may alias anything but a local, and would have every capture loaded again.
+        const Body local = body;
+        local(share);
+        hwy::FlushStream();
+      },
+      is_small);
 }
 
 // Applies a formula on floats to every lane. The compiler turns the loop into the formula's vector

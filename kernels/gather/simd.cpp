@@ -29,9 +29,9 @@ template <class T>
 void backward(const GatherBackward& op, const Context& context) {
   const int length = op.shape.row_length;
   const int64_t padded = round_up(length, most_lanes);
-  auto* all_sums = as<float>(context.workspace);
+  const auto all_sums = Scratch(context.workspace).take_for_shares<float>(padded);
   on_all_threads([=](Share share) {
-    float* sums = all_sums + share.index * padded;
+    float* sums = all_sums[share.index];
     const Share::Span span = share.of(op.shape.rows);
     for (int64_t row = span.begin; row < span.end; ++row) {
       std::fill_n(sums, padded, 0);
@@ -56,7 +56,7 @@ namespace paraph {
 namespace {
 
 size_t sums_bytes(const GatherBackward& op, const DeviceInfo& /*device*/) {
-  return cpu_threads() * Scratch::bytes_for<float>(op.shape.row_length);
+  return Scratch::bytes_for_shares<float>(op.shape.row_length);
 }
 
 const Registration registration{PARAPH_SIMD_VARIANT(forward),

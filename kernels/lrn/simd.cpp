@@ -1,10 +1,9 @@
 // LRN on the CPU. Threads share the rows of the image, and lanes are channels. A row's squares go
 // to a line in the cache with zeros between its pixels, so the sum around a channel is five shifted
-// loads. Forward, each row is normalised once, into a ring as tall as the pool's window. The square
-// roots bound both directions.
+// loads. Forward, each row is normalised once, into a ring as tall as the pool's window. Arithmetic
+// bounds both directions.
 #include "kernels/bias_relu/bias_relu.h"
 #include "kernels/lrn/lrn.h"
-#include "kernels/max_pool/windows.h"
 
 #define HWY_TARGET_INCLUDE "kernels/lrn/simd.cpp"
 #include "kernels/device/simd_columns.h"
@@ -19,8 +18,8 @@ constexpr hn::Rebind<uint8_t, hn::ScalableTag<int32_t>> bytes_tag;
 // One thread's lines of floats, each with room for a row of x. The first holds squares.
 class Lines {
  public:
-  Lines(const PoolShape& shape, float* all, Share share)
-      : shape_(shape), first_(all + share.index * floats_for(shape) + most_lanes) {
+  Lines(const PoolShape& shape, float* floats)
+      : shape_(shape), pitch_(pitch_of(shape)), first_(floats + most_lanes) {
     std::fill_n(first_ - most_lanes, floats_for(shape), 0);
   }
 
@@ -29,7 +28,7 @@ class Lines {
            int64_t{1 + std::max(shape.window.height, 2)} * shape.width * pitch_of(shape);
   }
 
-  int pitch() const { return pitch_of(shape_); }
+  int pitch() const { return pitch_; }
   float* squares() const { return first_; }
   float* spare(int64_t line) const { return first_ + (1 + line) * shape_.width * pitch(); }
 
@@ -59,6 +58,7 @@ class Lines {
   }
 
   PoolShape shape_;
+  int pitch_;
   float* first_;
 };
 
@@ -70,13 +70,24 @@ HWY_INLINE Floats sum_around(const float* centre) {
   return sum;
 }
 
+// Two estimated square roots and Newton's method take a third of the time of two exact ones and a
+// division. x86 estimates 12 bits or more, which one step doubles. Arm estimates 8.
+HWY_INLINE Floats inverse_fourth_root(Floats values) {
+  const Floats inverse_root = hn::ApproximateReciprocalSqrt(values);
+  Floats root = inverse_root * hn::ApproximateReciprocalSqrt(inverse_root);
+  for (int step = 0; step < (HWY_ARCH_X86 ? 1 : 2); ++step) {
+    const Floats square = root * root;
+    root = root * hn::NegMulAdd(splat(0.25F) * values, square * square, splat(1.25F));
+  }
+  return root;
+}
+
 // Powers of a vector of bases, from base^-0.25.
 class Bases {
  public:
   HWY_INLINE Bases(const float* squares, LrnFormula<float> formula)
-      : root_(hn::Div(splat(1),
-                      hn::Sqrt(hn::Sqrt(lanewise([=](float sum) { return formula.base(sum); },
-                                                 sum_around(squares)))))) {}
+      : root_(inverse_fourth_root(
+            lanewise([=](float sum) { return formula.base(sum); }, sum_around(squares)))) {}
 
   HWY_INLINE Floats scale() const { return hn::Mul(hn::Mul(root_, root_), root_); }
   HWY_INLINE Floats inverse() const { return hn::Mul(scale(), root_); }
@@ -86,24 +97,23 @@ class Bases {
 };
 
 // The rows from `top` on are in the ring.
-template <class T>
-HWY_INLINE void pool_row(const LrnForward& op, const Lines& lines, int64_t top, int64_t out,
-                         KeptValues& kept) {
+template <class T, class Window>
+HWY_INLINE void pool_row(const LrnForward& op, Window window, const Lines& lines, int64_t top,
+                         int64_t out, KeptValues& kept) {
   const PoolShape& shape = op.shape;
-  const PoolWindow& window = shape.window;
   const auto top_line = static_cast<int>(top % window.height);
-  for (int x = 0; x < shape.out_width(); ++x, out += shape.channels) {
+  const int out_width = shape.out_width();
+  for (int x = 0; x < out_width; ++x, out += shape.channels) {
     for (int channel = 0; channel < shape.channels; channel += lanes) {
       const int corner = x * window.stride_x * lines.pitch() + channel;
       Floats best = load(lines.spare(top_line) + corner);
       Integers winner = hn::Zero(i32_tag);
       for (int row = 0, line = top_line; row < window.height; ++row) {
-        for (int column = 0; column < window.width; ++column) {
+        for (int column = row == 0 ? 1 : 0; column < window.width; ++column) {
           const Floats value = load(lines.spare(line) + corner + column * lines.pitch());
-          const auto wins = hn::Gt(value, best);
-          best = hn::IfThenElse(wins, value, best);
-          winner = hn::IfThenElse(hn::RebindMask(i32_tag, wins),
+          winner = hn::IfThenElse(hn::RebindMask(i32_tag, hn::Gt(value, best)),
                                   hn::Set(i32_tag, row * window.width + column), winner);
+          best = hn::Max(value, best);
         }
         line = line + 1 == window.height ? 0 : line + 1;
       }
@@ -122,9 +132,10 @@ void forward(const LrnForward& op, const Context& context) {
   const PoolShape shape = op.shape;
   const T* x = as<T>(op.x);
   const auto formula = op.settings.formula<float>();
-  auto* all_lines = as<float>(context.workspace);
+  const auto all_lines =
+      Scratch(context.workspace).take_for_shares<float>(Lines::floats_for(shape));
   on_all_threads([=](Share share) {
-    const Lines lines(shape, all_lines, share);
+    const Lines lines(shape, all_lines[share.index]);
     KeptValues kept(op.dropout);
     const int out_height = shape.out_height();
     const Share::Span span = share.of(int64_t{shape.images} * out_height);
@@ -140,31 +151,44 @@ void forward(const LrnForward& op, const Context& context) {
           store(hn::Mul(load(x + index, count), bases.scale()), normalized + place);
         });
       }
-      pool_row<T>(op, lines, top, out_row * shape.out_width() * shape.channels, kept);
+      const int64_t out = out_row * shape.out_width() * shape.channels;
+      if (OverlappingWindow::matches(shape.window)) {
+        pool_row<T>(op, OverlappingWindow(), lines, top, out, kept);
+      } else {
+        pool_row<T>(op, shape.window, lines, top, out, kept);
+      }
     }
   });
 }
 
-// Each pixel of a row sums dy from the windows that it won.
+// Each window over a row hands dy to the pixel that won it, if that lies in this row.
 template <class T>
 HWY_INLINE void gather_row(const LrnBackward& op, int64_t row, int pitch, float* gathered) {
   const PoolShape& shape = op.shape;
+  const PoolWindow& window = shape.window;
+  const int out_height = shape.out_height();
+  const int out_width = shape.out_width();
+  const auto y = static_cast<int>(row % shape.height);
   std::fill_n(gathered, shape.width * pitch, 0);
-  for (int pixel = 0; pixel < shape.width; ++pixel, gathered += pitch) {
-    for_each_window_over(
-        shape, (row * shape.width + pixel) * shape.channels, [&](int64_t out, int tap) {
-          for (int channel = 0; channel < shape.channels; channel += lanes) {
-            const int count = shape.channels - channel;
-            Floats dy = load(as<T>(op.dy) + out + channel, count);
-            if (op.winners) {
-              const Integers winner =
-                  hn::PromoteTo(i32_tag, load_first(bytes_tag, op.winners + out + channel, count));
-              dy = hn::IfThenElseZero(
-                  hn::RebindMask(f32_tag, hn::Eq(winner, hn::Set(i32_tag, tap))), dy);
-            }
-            store(hn::Add(load(gathered + channel), dy), gathered + channel);
-          }
-        });
+  for (int down = y % window.stride_y; down < window.height && down <= y; down += window.stride_y) {
+    const int out_y = (y - down) / window.stride_y;
+    if (out_y >= out_height) continue;
+    int64_t out = (row / shape.height * out_height + out_y) * out_width * shape.channels;
+    for (int x = 0; x < out_width; ++x, out += shape.channels) {
+      for (int channel = 0; channel < shape.channels; channel += lanes) {
+        const int count = shape.channels - channel;
+        const Floats dy = load(as<T>(op.dy) + out + channel, count);
+        const Integers winner =
+            op.winners
+                ? hn::PromoteTo(i32_tag, load_first(bytes_tag, op.winners + out + channel, count))
+                : hn::Zero(i32_tag);
+        float* sum = gathered + x * window.stride_x * pitch + channel;
+        for (int column = 0; column < window.width; ++column, sum += pitch) {
+          const auto won = hn::Eq(winner, hn::Set(i32_tag, down * window.width + column));
+          store(load(sum) + hn::IfThenElseZero(hn::RebindMask(f32_tag, won), dy), sum);
+        }
+      }
+    }
   }
 }
 
@@ -174,10 +198,10 @@ void backward(const LrnBackward& op, const Context& context) {
   const T* x = as<T>(op.x);
   const auto formula = op.settings.formula<float>();
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
-  auto* all_lines = tables.scratch.take<float>(cpu_threads() * Lines::floats_for(shape));
+  const auto all_lines = tables.scratch.take_for_shares<float>(Lines::floats_for(shape));
   const ChannelSums<float> dbias(tables);
   on_all_threads([=](Share share) {
-    const Lines lines(shape, all_lines, share);
+    const Lines lines(shape, all_lines[share.index]);
     float* directs = lines.spare(0);
     float* pulls = lines.spare(1);
     const Floats kept_scale = splat(static_cast<float>(op.kept_scale));
@@ -211,7 +235,7 @@ void backward(const LrnBackward& op, const Context& context) {
 
 template <class Lrn>
 size_t workspace(const Lrn& op, const DeviceInfo& device) {
-  return sizeof(float) * cpu_threads() * Lines::floats_for(op.shape) +
+  return Scratch::bytes_for_shares<float>(Lines::floats_for(op.shape)) +
          channel_workspace(op, device);
 }
 

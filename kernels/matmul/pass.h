@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include "kernels/device/simd_threads.h"
 #include "kernels/matmul/multiplier.h"
 #include "kernels/variant.h"
 
@@ -30,6 +31,14 @@ class Pass {
   ScratchArray reserve(int64_t words, int copies = 1) {
     const ScratchArray array{words_, round_up<int64_t>(words, cache_line / word_bytes)};
     words_ += array.words * copies;
+    return array;
+  }
+
+  // Copies that different threads keep writing to.
+  ScratchArray reserve_apart(int64_t words, int copies) {
+    constexpr int64_t gap = thread_gap / word_bytes;
+    ScratchArray array = reserve(gap + words, copies);
+    array.first += gap;
     return array;
   }
 

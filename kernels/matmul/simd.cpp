@@ -30,10 +30,11 @@ HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return hn::IfThenElse(hn::Lt(values, floor), floor, values);
 }
 
+#include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 
-// This one ends with the multiplier, which names the transforms.
-#include "kernels/matmul/tiles-inl.h"
+// This one builds on both, and ends with the multiplier.
+#include "kernels/matmul/points-inl.h"
 
 }  // namespace
 }  // namespace paraph::HWY_NAMESPACE

@@ -65,10 +65,11 @@ HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return _mm512_maskz_max_ps(first_lanes(lanes), floor, values);
 }
 
+#include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 
-// This one ends with the multiplier, which names the transforms.
-#include "kernels/matmul/tiles-inl.h"
+// This one builds on both, and ends with the multiplier.
+#include "kernels/matmul/points-inl.h"
 
 }  // namespace
 }  // namespace paraph::matmul

@@ -17,13 +17,43 @@ constexpr int tile_rows_for(int vectors) {
   return std::min(max_tile_rows, (vector_registers - vectors - 1) / vectors);
 }
 
-HWY_INLINE Floats broadcast_word(const std::byte* from) {
+HWY_INLINE Floats broadcast_word(const void* from) {
   float word;
   std::memcpy(&word, from, sizeof word);
   return splat(word);
 }
 
 // The loops over rows and vectors are unrolled whole, which turns the arrays into registers.
+template <int Rows, int Vectors, class LeftOfRow>
+HWY_INLINE void multiply_step(Floats (&sums)[Rows][Vectors], const void* right, LeftOfRow left) {
+  Floats columns[Vectors];
+#pragma GCC unroll 4
+  for (int vector = 0; vector < Vectors; ++vector) {
+    columns[vector] = load(as<float>(right) + vector * lanes);
+  }
+#pragma GCC unroll 12
+  for (int row = 0; row < Rows; ++row) {
+    const Floats word = broadcast_word(left(row));
+#pragma GCC unroll 4
+    for (int vector = 0; vector < Vectors; ++vector) {
+      sums[row][vector] = multiply_add(word, columns[vector], sums[row][vector]);
+    }
+  }
+}
+
+template <int Rows, int Vectors>
+HWY_INLINE void store_tile(const Floats (&sums)[Rows][Vectors], float* to, int64_t to_stride,
+                           bool accumulate) {
+#pragma GCC unroll 12
+  for (int row = 0; row < Rows; ++row, to += to_stride) {
+#pragma GCC unroll 4
+    for (int vector = 0; vector < Vectors; ++vector) {
+      float* place = to + vector * lanes;
+      store(accumulate ? sums[row][vector] + load(place) : sums[row][vector], place);
+    }
+  }
+}
+
 template <int Rows, int Vectors>
 void multiply_tile(const Product& product, int first_row, float* to, int64_t to_stride) {
   const std::byte* rows[Rows];
@@ -43,32 +73,11 @@ void multiply_tile(const Product& product, int first_row, float* to, int64_t to_
       const std::byte* right =
           as<std::byte>(product.right) + outer_turn * outer.right + middle_turn * middle.right;
       for (int steps = inner.count; steps > 0; --steps, left += inner.left, right += inner.right) {
-        Floats columns[Vectors];
-#pragma GCC unroll 4
-        for (int vector = 0; vector < Vectors; ++vector) {
-          columns[vector] = load(as<float>(right) + vector * lanes);
-        }
-#pragma GCC unroll 8
-        for (int row = 0; row < Rows; ++row) {
-          const Floats word = broadcast_word(rows[row] + left);
-#pragma GCC unroll 4
-          for (int vector = 0; vector < Vectors; ++vector) {
-            sums[row][vector] = multiply_add(word, columns[vector], sums[row][vector]);
-          }
-        }
+        multiply_step(sums, right, [&](int row) { return rows[row] + left; });
       }
     }
   }
-
-  const bool accumulate = product.result.accumulate;
-#pragma GCC unroll 8
-  for (int row = 0; row < Rows; ++row, to += to_stride) {
-#pragma GCC unroll 4
-    for (int vector = 0; vector < Vectors; ++vector) {
-      float* place = to + vector * lanes;
-      store(accumulate ? sums[row][vector] + load(place) : sums[row][vector], place);
-    }
-  }
+  store_tile(sums, to, to_stride, product.result.accumulate);
 }
 
 using TileFunction = void (*)(const Product&, int, float*, int64_t);
@@ -144,10 +153,4 @@ void make_words_from(const Matrix first, const Matrix second, Word* to, int64_t 
 void make_words(const Matrix& first, const Matrix& second, Word* to, int64_t to_stride) {
   if (first.dtype == DType::bf16) return make_words_from<bf16>(first, second, to, to_stride);
   make_words_from<float>(first, second, to, to_stride);
-}
-
-const Multiplier& multiplier() {
-  static constexpr Multiplier functions{operand,  lanes,      panel_vectors,
-                                        multiply, make_words, winograd};
-  return functions;
 }

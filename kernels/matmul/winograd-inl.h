@@ -108,18 +108,26 @@ class TileWalk {
         down_(transform.first_tile / tiling_.tiles_across % tiling_.tiles_down),
         image_(as<T>(const_cast<void*>(tiling_.values)) + transform.first_channel +
                transform.first_tile / tiling_.tiles_across / tiling_.tiles_down *
-                   tiling_.image_stride) {}
+                   tiling_.image_stride) {
+    for (int pixel = 0; pixel < Size * Size; ++pixel) {
+      offsets_[pixel] = pixel / Size * tiling_.row_stride + pixel % Size * tiling_.pixel_stride;
+    }
+  }
 
   HWY_INLINE void list_next(Pixels& pixels) {
     const int top = down_ * tile_size - tiling_.pad_y;
     const int left = across_ * tile_size - tiling_.pad_x;
     const int64_t corner = top * tiling_.row_stride + left * tiling_.pixel_stride;
-    for (int y = 0; y < Size; ++y) {
-      for (int x = 0; x < Size; ++x) {
-        pixels[y * Size + x] =
-            is_within(top + y, tiling_.height) && is_within(left + x, tiling_.width)
-                ? image_ + (corner + y * tiling_.row_stride + x * tiling_.pixel_stride)
-                : outside_;
+    if (top >= 0 && left >= 0 && top + Size <= tiling_.height && left + Size <= tiling_.width) {
+      for (int pixel = 0; pixel < Size * Size; ++pixel)
+        pixels[pixel] = image_ + (corner + offsets_[pixel]);
+    } else {
+      for (int y = 0, pixel = 0; y < Size; ++y) {
+        for (int x = 0; x < Size; ++x, ++pixel) {
+          pixels[pixel] = is_within(top + y, tiling_.height) && is_within(left + x, tiling_.width)
+                              ? image_ + (corner + offsets_[pixel])
+                              : outside_;
+        }
       }
     }
     if (++across_ < tiling_.tiles_across) return;
@@ -137,6 +145,7 @@ class TileWalk {
   int across_;
   int down_;
   T* image_;
+  int64_t offsets_[Size * Size];  // from a tile's corner
 };
 
 // What the two halves of a word are, where words are pairs.
@@ -149,6 +158,7 @@ HWY_FLATTEN void to_points(const Transform transform) {
   static constexpr T zeros[max_transform_channels]{};
   TileWalk<const T, size> walk(transform, zeros);
   const T* pixels[2][size * size];
+  const int64_t vector_stride = transform.strip_stride > 0 ? transform.strip_stride : lanes;
   Word* points = transform.points;
   for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
     walk.list_next(pixels[0]);
@@ -159,7 +169,9 @@ HWY_FLATTEN void to_points(const Transform transform) {
         std::fill_n(pixels[1], size * size, zeros);
       }
     }
-    for (int word = 0; word < transform.channels / channels_per_word; word += lanes) {
+    Word* to = points;
+    for (int word = 0; word < transform.channels / channels_per_word;
+         word += lanes, to += vector_stride) {
       const auto read = [&](int half, int pixel) {
         if constexpr (pairs == Pairs::channels) {
           return half_of(load(as<float>(pixels[0][pixel]) + word), half);
@@ -168,7 +180,7 @@ HWY_FLATTEN void to_points(const Transform transform) {
         }
       };
       const auto write = [&](int point, Floats words) {
-        store(words, as<float>(points + point * transform.point_stride) + word);
+        store(words, as<float>(to + point * transform.point_stride));
       };
       if constexpr (pairs == Pairs::none) {
         sandwich(
@@ -222,11 +234,3 @@ void to_outputs(const Transform& transform) {
 void to_weight_gradients(const Transform& transform) {
   from_points<weight_gradient_table, float>(transform);
 }
-
-constexpr Winograd winograd{tile_size,
-                            to_points<input_table, Pairs::channels>,
-                            to_points<input_table, Pairs::tiles>,
-                            to_points<weight_table, Pairs::tiles>,
-                            to_points<output_gradient_table, Pairs::tiles>,
-                            to_outputs,
-                            to_weight_gradients};

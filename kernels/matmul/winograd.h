@@ -6,6 +6,8 @@
 // point. Summed over channels, each point is a matrix product of its own.
 #pragma once
 
+#include <array>
+
 #include "kernels/matmul/multiplier.h"
 
 namespace paraph::matmul {
@@ -29,7 +31,8 @@ struct Tiling {
 // Pixels outside an image read as zeros and are not written. Channels come in whole vectors.
 constexpr int max_transform_channels = 1024;
 
-// Between some tiles and their points, which lie as [point][tile][channel].
+// Between some tiles and their points, which lie as [point][tile][channel]. For a sum over channels
+// they lie as [point][strip][tile][channel], where a strip is one vector of words wide.
 struct Transform {
   const Tiling& tiling;
   int first_tile;
@@ -41,6 +44,29 @@ struct Transform {
   int64_t tile_stride;   // in words
   const float* bias = nullptr;
   bool relu = false;
+  int64_t strip_stride = 0;  // in words, if there are strips
+};
+
+// One matrix for each point. Strides are in words.
+struct PointMatrices {
+  Word* first;
+  int64_t point_stride;
+  int64_t stride;
+
+  Word* of(int point) const { return first + point * point_stride; }
+};
+
+// sums = left * right, at every point. The rows of `left` are adjacent, so its stride leads to the
+// next strip in a sum over channels, and to the next step in a sum over tiles.
+struct PointProducts {
+  int rows;     // with room for one more, if they are odd
+  int columns;  // of one panel, in whole vectors
+  int steps;
+  PointMatrices left;
+  PointMatrices right;
+  PointMatrices sums;
+  std::array<std::span<const std::byte>, 2> upcoming;  // what to prefetch meanwhile
+  bool accumulate = false;                             // only in a sum over tiles
 };
 
 struct Winograd {
@@ -55,6 +81,8 @@ struct Winograd {
   // These two write to the tiling.
   Function to_outputs;           // A' p A
   Function to_weight_gradients;  // G' p G
+  void (*sum_over_channels)(const PointProducts&);
+  void (*sum_over_tiles)(const PointProducts&);
 
   int points() const { return (tile_size + 2) * (tile_size + 2); }
 };

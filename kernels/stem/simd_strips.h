@@ -57,8 +57,7 @@ class Strips {
         x_(as<T>(conv.x)),
         bias_(as<float>(conv.bias)),
         weights_(scratch.take<float>(stem_taps * padded(shape.channels))),
-        pixels_(scratch.take<float>(cpu_threads() * patch_floats(shape))),
-        kept_(scratch.take<float>(cpu_threads() * kept_floats(shape))),
+        rows_(scratch.take_for_shares<float>(patch_floats(shape) + kept_floats(shape))),
         tables_{scratch, sums * padded(shape.channels), sums * padded(shape.channels)},
         totals_(tables_) {
     for (int index = 0; index < stem_taps * shape.channels; ++index) {
@@ -67,9 +66,9 @@ class Strips {
   }
 
   static size_t bytes(const StemShape& shape) {
-    const size_t sum_bytes = sums * padded(shape.channels) * (sizeof(float) + sizeof(double));
     return sizeof(float) * stem_taps * padded(shape.channels) +
-           cpu_threads() * (sizeof(float) * (patch_floats(shape) + kept_floats(shape)) + sum_bytes);
+           Scratch::bytes_for_shares<float>(patch_floats(shape) + kept_floats(shape)) +
+           Scratch::bytes_for_shares<std::byte>(channel_sum_bytes(sums * padded(shape.channels)));
   }
 
   // Calls `visit(strip, sums)`, which adds to sums that start at zero.
@@ -77,8 +76,8 @@ class Strips {
   void for_each(const Visit& visit) const {
     on_all_threads([*this, visit](Share share) {
       const auto partial = totals_.start(share);
-      float* pixels = pixels_ + share.index * patch_floats(shape_);
-      float* kept = kept_ + share.index * kept_floats(shape_);
+      float* pixels = rows_[share.index];
+      float* kept = pixels + patch_floats(shape_);
       const Share::Span span = share.of(int64_t{shape_.images} * shape_.out_height());
       for (int64_t row = span.begin; row < span.end; ++row) {
         widen_rows(row, pixels);
@@ -139,9 +138,8 @@ class Strips {
   StemShape shape_;
   const T* x_;
   const float* bias_;
-  float* weights_;  // [tap][channel]
-  float* pixels_;
-  float* kept_;
+  float* weights_;        // [tap][channel]
+  PerShare<float> rows_;  // a strip's pixels, and then what it keeps
   Tables tables_;
   ChannelSums<float> totals_;
 };

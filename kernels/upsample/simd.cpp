@@ -17,18 +17,18 @@ class Rows {
  public:
   static size_t bytes_for(const UpsampleShape& shape) {
     return Scratch::bytes_for<Blend<float>>(shape.out_width) +
-           Scratch::bytes_for<float>(size_t{2} * cpu_threads() * length_of(shape));
+           Scratch::bytes_for_shares<float>(2 * length_of(shape));
   }
 
   Rows(const UpsampleShape& shape, const Context& context) : length_(length_of(shape)) {
     Scratch scratch(context.workspace);
     across_ = scratch.take<Blend<float>>(shape.out_width);
-    rows_ = scratch.take<float>(size_t{2} * cpu_threads() * length_);
+    rows_ = scratch.take_for_shares<float>(2 * length_);
     for (int x = 0; x < shape.out_width; ++x) across_[x] = shape.across().blend<float>(x);
   }
 
   Blend<float> across(int x) const { return across_[x]; }
-  float* row(Share share, int which) const { return rows_ + (2 * share.index + which) * length_; }
+  float* row(Share share, int which) const { return rows_[share.index] + which * length_; }
 
  private:
   static int64_t length_of(const UpsampleShape& shape) {
@@ -37,7 +37,7 @@ class Rows {
 
   int64_t length_;
   Blend<float>* across_;
-  float* rows_;
+  PerShare<float> rows_;
 };
 
 template <class T>

@@ -207,9 +207,10 @@ void scale_row(const float* row, int width, float gain, T* out) {
 
 template <class T>
 void warp(const WarpBatch& op, const Context& context) {
-  on_all_threads([op, workspace = as<std::byte>(context.workspace)](Share share) {
+  const auto canvases = Scratch(context.workspace).take_for_shares<std::byte>(Canvas(op).bytes());
+  on_all_threads([op, canvases](Share share) {
     const Canvas canvas(op);
-    Scratch scratch(workspace + share.index * canvas.bytes());
+    Scratch scratch(canvases[share.index]);
     auto* framed = scratch.take<uint8_t>(canvas.framed_bytes);
     Run* first_run = scratch.take<Run>(canvas.most_runs);
     auto* row_values = scratch.take<float>(canvas.row_values);
@@ -245,7 +246,7 @@ namespace paraph {
 namespace {
 
 size_t workspace_bytes(const WarpBatch& op, const DeviceInfo& /*device*/) {
-  return cpu_threads() * PARAPH_SIMD(canvas_bytes)(op);
+  return Scratch::bytes_for_shares<std::byte>(PARAPH_SIMD(canvas_bytes)(op));
 }
 
 const Registration registration{PARAPH_SIMD_VARIANT(warp, workspace_bytes)};
