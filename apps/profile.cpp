@@ -24,6 +24,7 @@ json json_of(const StepCounts& counts) {
           {"activation_bytes", counts.activation_bytes},
           {"weight_bytes", counts.weight_bytes},
           {"arena_bytes", counts.arena_bytes},
+          {"activation_arena_bytes", counts.activation_arena_bytes},
           {"least_h100_seconds", counts.h100_seconds}};
 }
 
@@ -43,6 +44,7 @@ void print_counts(const StepCounts& fused, const StepCounts& unfused) {
   row("bytes moved: activations", &StepCounts::activation_bytes, "B");
   row("bytes moved: weights and optimizer", &StepCounts::weight_bytes, "B");
   row("arena", &StepCounts::arena_bytes, "B");
+  row("arena: activations", &StepCounts::activation_arena_bytes, "B");
   row("least time on an H100", &StepCounts::h100_seconds, "s");
   fmt::print("The least time gives each launch {} or {}, whichever takes longer.\n",
              quantity(h100_roofline.flops_per_second, "FLOP/s"),

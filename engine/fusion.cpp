@@ -1,6 +1,7 @@
 #include "engine/fusion.h"
 
 #include <map>
+#include <set>
 
 #include "engine/ops/attend.h"
 #include "engine/ops/conv_bias_relu.h"
@@ -15,6 +16,9 @@ namespace {
 // Ops that each feed the next one's first input and nothing else, first to last.
 class Chain {
  public:
+  ConvInput input = ConvInput::any;  // of a chain that starts with a convolution
+  bool feeds_conv = false;           // and nothing else
+
   void prepend(const Origin* link) { links_.insert(links_.begin(), link); }
   const std::vector<const Origin*>& links() const { return links_; }
 
@@ -22,6 +26,8 @@ class Chain {
   const Kind& op(size_t link) const {
     return dynamic_cast<const Kind&>(*links_[link]->op);
   }
+
+  Conv conv() const { return Conv(op<Conv>(0).window(), input); }
 
   // The first op of this kind, if the chain has one.
   template <class Kind>
@@ -41,6 +47,7 @@ struct Pattern {
   std::vector<std::string_view> ops;  // one that ends in "?" may be missing
   std::shared_ptr<const Op> (*replacement)(const Chain&);
   bool (*applies)(const Chain&) = nullptr;  // any condition beyond the names
+  ConvInput output = ConvInput::any;  // what the result is to a convolution that alone reads it
 };
 
 // The gate must scale the tensor that it was made from, and the fused kernels read wide weights.
@@ -55,13 +62,13 @@ bool is_squeeze_excite(const Chain& chain) {
 
 std::shared_ptr<const Op> conv_block(const Chain& chain) {
   const std::optional<Lrn> lrn = chain.find<Lrn>();
-  return std::make_shared<ConvBlock>(chain.op<Conv>(0), lrn, chain.op<MaxPool>(lrn ? 4 : 3),
+  return std::make_shared<ConvBlock>(chain.conv(), lrn, chain.op<MaxPool>(lrn ? 4 : 3),
                                      chain.find<RandomDrop>());
 }
 
 template <class Pool>
 std::shared_ptr<const Op> norm_block(const Chain& chain) {
-  return std::make_shared<NormBlock<Pool>>(chain.op<Conv>(0), chain.op<BatchNorm>(3),
+  return std::make_shared<NormBlock<Pool>>(chain.conv(), chain.op<BatchNorm>(3),
                                            chain.op<Pool>(4), chain.find<RandomDrop>());
 }
 
@@ -73,13 +80,14 @@ const std::vector<Pattern> patterns{
        return std::make_shared<SqueezeExcite>();
      },
      .applies = is_squeeze_excite},
-    {{"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"}, norm_block<MaxPool>},
+    {.ops = {"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"}, .replacement = norm_block<MaxPool>, .output = ConvInput::cheap},
     {{"conv", "bias", "relu", "batch_norm", "average_pool", "dropout?"}, norm_block<AveragePool>},
     {{"conv", "bias", "relu", "lrn?", "max_pool", "dropout?"}, conv_block},
-    {{"conv", "bias", "relu"},
-     [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::both);
-     }},
+    {.ops = {"conv", "bias", "relu"},
+     .replacement = [](const Chain& chain) -> std::shared_ptr<const Op> {
+       return std::make_shared<ConvBiasRelu>(chain.conv(), BiasRelu::Steps::both, chain.feeds_conv);
+     },
+     .output = ConvInput::rectified},
     {{"bias", "sigmoid", "attend"},
      [](const Chain& /*chain*/) -> std::shared_ptr<const Op> { return std::make_shared<Attend>(); },
      [](const Chain& chain) {
@@ -87,7 +95,7 @@ const std::vector<Pattern> patterns{
      }},  // not fused already
     {{"conv", "bias"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
-       return std::make_shared<ConvBiasRelu>(chain.op<Conv>(0), BiasRelu::Steps::bias);
+       return std::make_shared<ConvBiasRelu>(chain.conv(), BiasRelu::Steps::bias);
      }},
     {{"upsample", "add"},
      [](const Chain& chain) -> std::shared_ptr<const Op> {
@@ -112,15 +120,29 @@ class Rewriter {
     if (tensor.origin() == nullptr) return tensor;
     Tensor& rewritten = rewritten_[tensor.identity()];
     if (rewritten) return rewritten;
-    for (const Pattern& pattern : patterns) {
-      if (const auto chain = match(pattern, tensor)) {
-        return rewritten = call(pattern.replacement(*chain), chain->links());
-      }
-    }
-    return rewritten = call(tensor.origin()->op, {tensor.origin()});
+    const Pattern* pattern = pattern_ending_in(tensor);
+    if (pattern == nullptr) return rewritten = call(tensor.origin()->op, {tensor.origin()});
+    Chain chain = match(*pattern, tensor).value_or(Chain());
+    chain.feeds_conv = feeding_conv_.contains(tensor.identity());
+    if (pattern->ops.front() == "conv") chain.input = claim(chain.links().front()->inputs.front());
+    return rewritten = call(pattern->replacement(chain), chain.links());
   }
 
  private:
+  const Pattern* pattern_ending_in(const Tensor& last) {
+    const auto found = std::ranges::find_if(
+        patterns, [&](const Pattern& pattern) { return match(pattern, last).has_value(); });
+    return found == patterns.end() ? nullptr : &*found;
+  }
+
+  // A convolution is rewritten before an input that it alone reads, so the two can agree.
+  ConvInput claim(const Tensor& input) {
+    const Pattern* pattern = pattern_ending_in(input);
+    if (pattern == nullptr || readers_[input.identity()] > 1) return ConvInput::any;
+    feeding_conv_.insert(input.identity());
+    return pattern->output;
+  }
+
   std::optional<Chain> match(const Pattern& pattern, const Tensor& last) {
     Chain chain;
     const Tensor* tensor = &last;
@@ -151,6 +173,7 @@ class Rewriter {
   }
 
   std::map<const void*, int> readers_;
+  std::set<const void*> feeding_conv_;
   std::map<const void*, Tensor> rewritten_;
 };
 

@@ -40,6 +40,14 @@ Tensor activated(CaseInputs& inputs) {
   return relu(biased(inputs, convolved(inputs, square_window(3, 1, 1), 6)));
 }
 
+// A convolution and its bias, which keep the shape of x.
+Tensor next_layer(CaseInputs& inputs, const std::string& name, const Tensor& x) {
+  const int channels = x.shape().back();
+  const Tensor weight = inputs.variable(name + " weight", {channels, 1, 3, channels});
+  const Tensor y = conv(x, weight, {1, 3, 1, 1, 0, 1});
+  return add_bias(y, inputs.variable(name + " bias", {channels}));
+}
+
 // Gamma takes both signs, which a fused pool must tell apart.
 Tensor normalized(CaseInputs& inputs, const Tensor& x) {
   const Shape channels{x.shape().back()};
@@ -170,6 +178,16 @@ const std::vector<LayerCase>& layer_cases() {
       {"conv_bias_relu", "3x3 pad 1", activated},
       {"conv_bias_relu", "no relu",
        [](CaseInputs& inputs) { return biased(inputs, convolved(inputs, square_window(1), 3)); }},
+      {"conv_bias_relu", "into two more",
+       [](CaseInputs& inputs) {
+         const Tensor second = relu(next_layer(inputs, "second", activated(inputs)));
+         return next_layer(inputs, "third", second);
+       }},
+      {"conv_bias_relu", "into another and a sum",
+       [](CaseInputs& inputs) {
+         const Tensor x = activated(inputs);
+         return add(x, next_layer(inputs, "second", x));
+       }},
       {"conv_block", "pool",
        [](CaseInputs& inputs) { return max_pool(activated(inputs), overlapping); }},
       {"conv_block", "pool and dropout",
@@ -225,6 +243,11 @@ const std::vector<LayerCase>& layer_cases() {
       {"norm_block", "max pool and dropout",
        [](CaseInputs& inputs) {
          return dropped(inputs, max_pool(normalized(inputs, activated(inputs)), overlapping));
+       }},
+      {"norm_block", "max pool and dropout, into a convolution",
+       [](CaseInputs& inputs) {
+         const Tensor x = max_pool(normalized(inputs, activated(inputs)), overlapping);
+         return next_layer(inputs, "second", dropped(inputs, x));
        }},
       {"norm_block", "average pool and dropout",
        [](CaseInputs& inputs) {

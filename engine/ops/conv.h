@@ -1,14 +1,22 @@
 #pragma once
 
 #include "engine/op.h"
+#include "engine/remade.h"
 #include "kernels/conv/conv.h"
 
 namespace paraph {
 
+// What fusion knows of an input that only this convolution reads.
+enum class ConvInput {
+  any,
+  rectified,  // by a ConvBiasRelu, which leaves its ReLU and bias to this one's data gradient
+  cheap       // to make again for the weight gradient, from tensors that are kept anyway
+};
+
 // Inputs: x, weight.
 class Conv final : public Op {
  public:
-  explicit Conv(ConvWindow window) : window_(window) {}
+  explicit Conv(ConvWindow window, ConvInput input = ConvInput::any) : window_(window), input_(input) {}
 
   std::string_view name() const override { return "conv"; }
   ConvWindow window() const { return window_; }
@@ -35,14 +43,26 @@ class Conv final : public Op {
   // Of x and of the weight.
   Tensors gradients(const Tensor& x, const Tensor& weight, const Tensor& dy) const {
     const ConvShape shape = shape_of(x, weight);
+    const Tensor at_hand = input_ == ConvInput::cheap ? remade(x) : x;
     KernelCall weights(x.device(), ConvBackwardWeights{x.dtype(), shape});
-    weights.reads(weights->x, x);
+    weights.reads(weights->x, at_hand);
     weights.reads(weights->dy, dy);
+    const Tensor dweight = weights.writes(weights->dweight, weight.shape(), wide(x.dtype()));
+
     KernelCall data(x.device(), ConvBackwardData{x.dtype(), shape});
     data.reads(data->dy, dy);
     data.reads(data->weight, weight.in(x.dtype()));
-    return {data.writes(data->dx, x.shape(), x.dtype()),
-            weights.writes(weights->dweight, weight.shape(), wide(x.dtype()))};
+    if (input_ != ConvInput::rectified) return {data.writes(data->dx, x.shape(), x.dtype()), dweight};
+    data.reads(data->x, x);
+    const Tensor dx = data.writes_over(data->dx, x);
+    data.writes(data->dbias, {shape.channels}, wide(x.dtype()));
+    return {dx, dweight};
+  }
+
+  // Of the bias that a `rectified` input had: the next output of the launch that gave its `dx`.
+  static Tensor bias_gradient_beside(const Tensor& dx) {
+    return {dx.device(), {dx.shape().back()}, wide(dx.dtype()),
+            {.producer = dx.storage().producer, .output = dx.storage().output + 1}};
   }
 
  private:
@@ -62,6 +82,7 @@ class Conv final : public Op {
   }
 
   ConvWindow window_;
+  ConvInput input_;
 };
 
 // `weight` is [filters][window.height][window.width][channels].

@@ -9,16 +9,11 @@
 
 namespace paraph {
 
-// Has a pool's backward `call` go on through the ReLU that made `activation`, and gives the
-// gradients of a block's first three inputs: x, weight and bias.
+// The gradients of a block's first three inputs: x, weight and bias. `call` is the pool's backward
+// pass, which goes on through the ReLU and writes `dconv`.
 template <class Kernel>
-Tensors gradients_through_relu(KernelCall<Kernel>& call, const Tensor& activation, const Conv& conv,
+Tensors gradients_through_relu(KernelCall<Kernel>& call, const Tensor& dconv, const Conv& conv,
                                const Tensors& inputs) {
-  call.reads(call->x, activation);
-  // An LRN's threads read each other's values, so it cannot write over them.
-  const Tensor dconv = std::is_same_v<Kernel, LrnBackward>
-                           ? call.writes(call->dx, activation.shape(), activation.dtype())
-                           : call.writes_over(call->dx, activation);
   Tensors parts = conv.gradients(inputs[0], inputs[1], dconv);
   parts.push_back(call.writes(call->dbias, inputs[2].shape(), inputs[2].dtype()));
   return parts;
@@ -27,7 +22,8 @@ Tensors gradients_through_relu(KernelCall<Kernel>& call, const Tensor& activatio
 // Convolution, bias, ReLU, an optional LRN, max pool and an optional dropout.
 //
 // The convolution's output is the block's one large tensor. One kernel takes it through all the
-// rest, and one brings the gradient back to it and sums the bias's on the way.
+// rest, and one brings the gradient back to it and sums the bias's on the way. Only an LRN needs it
+// again for that: otherwise the winners say where the ReLU was shut.
 //
 // Inputs: x, weight, bias, then any dropout's counter. Saves the large tensor and the winners.
 class ConvBlock final : public Op {
@@ -47,8 +43,10 @@ class ConvBlock final : public Op {
       const Traced pooled = MaxPool::results_of(call, activation);
       return {pooled.output, {activation, pooled.saved[0]}};
     };
-    return lrn_ ? finish(lrn_->forward_call(activation, pool_.shape_of(activation)))
-                : finish(pool_.forward_call(activation));
+    if (lrn_) return finish(lrn_->forward_call(activation, pool_.shape_of(activation)));
+    const KernelCall call = pool_.forward_call(activation);
+    call->follows_relu = true;
+    return finish(call);
   }
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
@@ -57,11 +55,13 @@ class ConvBlock final : public Op {
     const auto finish = [&](auto call) {
       if (dropout_) call->kept_scale = dropout_->kept_scale();
       call.reads(call->winners, winners);
-      return gradients_through_relu(call, activation, conv_, inputs);
+      const Tensor dconv = call.writes(call->dx, activation.shape(), activation.dtype());
+      return gradients_through_relu(call, dconv, conv_, inputs);
     };
-    const PoolShape shape = pool_.shape_of(activation);
-    if (lrn_) return finish(lrn_->backward_call(activation, shape, dy));
-    return finish(pool_.backward_call(activation, dy));
+    if (!lrn_) return finish(pool_.backward_call(activation, dy));
+    KernelCall call = lrn_->backward_call(activation, pool_.shape_of(activation), dy);
+    call.reads(call->x, activation);
+    return finish(call);
   }
 
  private:

@@ -18,6 +18,9 @@ namespace paraph {
 // Where a Stem fits, its kernels give the same results. Those that it replaces are still described,
 // but run only if someone asks for the gradient of the image.
 //
+// A max pool's winners add to what a step must keep, so such a block keeps less of the rest: the
+// backward pass makes its output again from the pooled values, and a stem's batch from the samples.
+//
 // Inputs: x, weight, bias, the NormWeights, then any dropout's counter.
 template <class Pool>
 class NormBlock final : public Op {
@@ -72,9 +75,11 @@ class NormBlock final : public Op {
     KernelCall call = pool_.backward_call(saved[at_activation], kept_dy);
     if constexpr (takes_maximum) call.reads(call->winners, saved[at_winners]);
     BatchNorm::read_gradient_terms(call, call->norm, used, inputs[at_gamma], sums);
-    Tensors parts = gradients_through_relu(call, saved[at_activation], conv_, inputs);
+    call.reads(call->x, saved[at_activation]);
+    const Tensor dconv = call.writes_over(call->dx, saved[at_activation]);
+    Tensors parts = gradients_through_relu(call, dconv, conv_, inputs);
     if (const auto fitting = stem_of(inputs)) {
-      KernelCall stem = fitting->template call<StemBackward>();
+      KernelCall stem = fitting->template call<StemBackward>(/*remakes_batch=*/takes_maximum);
       if constexpr (takes_maximum) stem.reads(stem->winners, saved[at_winners]);
       stem.reads(stem->dy, kept_dy);
       BatchNorm::read_gradient_terms(stem, stem->norm, used, inputs[at_gamma], sums);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/op.h"
+#include "engine/remade.h"
 #include "kernels/conv/conv.h"
 #include "kernels/max_pool/max_pool.h"
 #include "kernels/stem/stem.h"
@@ -30,8 +31,8 @@ class Stem {
   }
 
   template <class Kernel>
-  KernelCall<Kernel> call() const {
-    const Tensor& x = inputs_[0];
+  KernelCall<Kernel> call(bool remakes_batch = false) const {
+    const Tensor x = remakes_batch && is_batch(inputs_[0]) ? remade(inputs_[0]) : inputs_[0];
     KernelCall call(x.device(), Kernel{x.dtype(), shape_});
     call.reads(call->conv.x, x);
     call.reads(call->conv.weight, inputs_[1].in(x.dtype()));
@@ -41,6 +42,9 @@ class Stem {
 
  private:
   Stem(const StemShape& shape, Tensors inputs) : shape_(shape), inputs_(std::move(inputs)) {}
+
+  // A launch made it, such as the warp of a step's images, but no op did.
+  static bool is_batch(const Tensor& x) { return x.storage().producer && x.origin() == nullptr; }
 
   StemShape shape_;
   Tensors inputs_;

@@ -26,6 +26,20 @@ void add_forward_case(const CaseLabel& name, ConvShape given, bool bias, bool re
   });
 }
 
+void add_data_case(const CaseLabel& name, ConvShape given, bool through_relu) {
+  add_case(name, [=](Operands& operands) {
+    const ConvShape shape = sized(given, operands);
+    return ConvBackwardData{
+        .dtype = operands.dtype(),
+        .shape = shape,
+        .dy = operands.input(shape.out_count()),
+        .weight = operands.input(shape.weight_count()),
+        .x = through_relu ? operands.input(shape.in_count(), rectified_range) : nullptr,
+        .dx = operands.output("dx", shape.in_count()),
+        .dbias = through_relu ? operands.wide_output("dbias", shape.channels) : nullptr};
+  });
+}
+
 void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
   const CaseLabel name{label, given.images == 0};
   add_forward_case(name, given, fused, fused);
@@ -39,23 +53,17 @@ void add_conv_cases(const std::string& label, ConvShape given, bool fused) {
   });
   // No network takes the gradient of its input image.
   if (name.is_network_shape && given.channels == 1) return;
-  add_case(name, [=](Operands& operands) {
-    const ConvShape shape = sized(given, operands);
-    return ConvBackwardData{.dtype = operands.dtype(),
-                            .shape = shape,
-                            .dy = operands.input(shape.out_count()),
-                            .weight = operands.input(shape.weight_count()),
-                            .dx = operands.output("dx", shape.in_count())};
-  });
+  add_data_case(name, given, false);
 }
 
 void add_odd_shape(const ConvShape& shape, bool fused) {
   const ConvWindow& window = shape.window;
-  add_conv_cases(
+  const std::string label =
       fmt::format("{}x{}x{}x{} to {}, window {}x{} stride {}x{} pad {}x{}", shape.images,
                   shape.height, shape.width, shape.channels, shape.filters, window.height,
-                  window.width, window.stride_y, window.stride_x, window.pad_y, window.pad_x),
-      shape, fused);
+                  window.width, window.stride_y, window.stride_x, window.pad_y, window.pad_x);
+  add_conv_cases(label, shape, fused);
+  add_data_case({label + ", through a ReLU"}, shape, true);
 }
 
 const CaseRegistration registration([] {
@@ -63,6 +71,7 @@ const CaseRegistration registration([] {
   add_conv_cases("twin-cnn conv2", {0, 38, 54, 32, 64, square_window(3, 1, 2)}, true);
   add_conv_cases("twin-cnn conv3", {0, 19, 27, 64, 128, square_window(3, 1, 1)}, true);
   add_conv_cases("twin-cnn conv4", {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
+  add_data_case({"twin-cnn conv4, through a ReLU", true}, {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
 
   add_odd_shape({1, 1, 1, 8, 8, square_window(1)}, false);
   add_odd_shape({1, 37, 41, 1, 96, square_window(11, 4)}, true);

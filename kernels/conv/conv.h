@@ -63,15 +63,22 @@ struct ConvForward {
   Cost cost() const { return shape.cost(dtype); }
 };
 
+// With `x` and `dbias`, the gradient goes on through the ReLU and the bias that made x: dx is zero
+// where x is not positive, and dbias is its sum for each channel.
 struct ConvBackwardData {
   static constexpr std::string_view name = "conv_backward_data";
   DType dtype;
   ConvShape shape;
   const void* dy;
   const void* weight;
-  void* dx;
+  const void* x = nullptr;
+  void* dx;               // may be x itself
+  void* dbias = nullptr;  // wide
 
-  Cost cost() const { return shape.cost(dtype); }
+  Cost cost() const {
+    const Cost product = shape.cost(dtype);
+    return {product.flops, product.bytes + (x ? bytes_of(shape.in_count(), dtype) : 0)};
+  }
 };
 
 struct ConvBackwardWeights {

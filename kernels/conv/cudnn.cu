@@ -249,7 +249,18 @@ void forward(const ConvForward& conv, const Context& context) {
 }
 
 void backward_data(const ConvBackwardData& conv, const Context& context) {
-  run({data_pass, conv.dtype, conv.shape, conv.dx, conv.weight, conv.dy}, context);
+  const bool is_bare = conv.x == nullptr;
+  run({data_pass, conv.dtype, conv.shape, is_bare ? conv.dx : spare(context), conv.weight, conv.dy}, context);
+  if (is_bare) return;
+  const BiasReluBackward epilogue{
+      .dtype = conv.dtype,
+      .shape = {static_cast<int>(conv.shape.in_pixels()), conv.shape.channels},
+      .dy = spare(context),
+      .y = conv.x,
+      .dx = conv.dx,
+      .dbias = conv.dbias};
+  // Its sums take the engine's workspace, which is free by then.
+  candidates(epilogue, context.device.info()).front().run(context);
 }
 
 void backward_weights(const ConvBackwardWeights& conv, const Context& context) {

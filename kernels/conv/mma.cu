@@ -130,6 +130,40 @@ __device__ void store_partial(const P& product, const BlockShare<Tile>& share,
   });
 }
 
+// A thread loads all its activations first, since dx may be x and a load could not pass a store.
+template <class Tile, class P, class Staged>
+__device__ void store_masked(const P& product, const BlockShare<Tile>& share, Staged& staged) {
+  constexpr int threads_across = Tile::columns / 8;
+  constexpr int rows_a_pass = Tile::threads / threads_across;
+  constexpr int passes = Tile::rows / rows_a_pass;
+  const auto& image = product.result;
+  const int row = threadIdx.x / threads_across;
+  const int column = threadIdx.x % threads_across * 8;
+  const int channel = share.first_column + column;
+  const auto pixel_of = [&](int pass) { return share.first_row + row + pass * rows_a_pass; };
+  const auto exists = [&](int pass) {
+    return pixel_of(pass) < product.rows && channel < product.columns;
+  };
+  Pack<bf16> activations[passes] = {};
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    if (exists(pass)) activations[pass] = load_pack<bf16>(image.activations(pixel_of(pass)), channel);
+  }
+  float totals[8] = {};
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    Pack<bf16> dx = load_pack<bf16>(staged.at(row + pass * rows_a_pass, column), 0);
+#pragma unroll
+    for (int word = 0; word < pack_words; ++word) {
+      dx.words[word] = rectify_gradients(dx.words[word], activations[pass].words[word]);
+    }
+#pragma unroll
+    for (int own = 0; own < 8; ++own) totals[own] += dx[own];
+    if (exists(pass)) store_pack(image.row(pixel_of(pass)), channel, dx);
+  }
+  store_bias_sums(product, share, totals, [&](int own) { return column + own; });
+}
+
 // Goes through shared memory, so that each thread stores 16 bytes and each warp whole lines.
 template <class Tile, class P>
 __device__ void store_image(const P& product, const BlockShare<Tile>& share,
@@ -151,6 +185,9 @@ __device__ void store_image(const P& product, const BlockShare<Tile>& share,
         pack_bf16x2(image.activate(sum + added[0]), image.activate(next + added[1]));
   });
   __syncthreads();
+  if constexpr (P::may_be_masked) {
+    if (image.mask.x != nullptr) return store_masked(product, share, staged);
+  }
 
   constexpr int threads_across = Tile::columns / 8;
   const int column = threadIdx.x % threads_across * 8;
@@ -248,8 +285,8 @@ Variant<Kernel> mma_variant(KernelFunction<Kernel> run,
 template <class Kernels, class Name>
 Registration register_passes(Name name) {
   using Passes = ImplicitGemm<Kernels, bf16>;
-  return Registration{name(mma_variant(Passes::forward)), name(mma_variant(Passes::backward_data)),
-                      name(mma_variant(Passes::backward_weights, Passes::workspace_bytes))};
+  return Registration{name(mma_variant(Passes::forward)), name(mma_variant(Passes::backward_data, Passes::data_workspace_bytes)),
+                      name(mma_variant(Passes::backward_weights, Passes::weights_workspace_bytes))};
 }
 
 template <class Tile>

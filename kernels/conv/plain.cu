@@ -53,7 +53,15 @@ void backward_data(const ConvBackwardData& conv, const Context& context) {
         sum += dy[filter] * weight[filter * filter_size];
       }
     }
-    as<T>(conv.dx)[index] = T(sum);
+    as<T>(conv.dx)[index] = T(conv.x ? rectify_gradient<double>(sum, as<T>(conv.x)[index]) : sum);
+  });
+  if (!conv.dbias) return;
+  for_each_index(context, conv.shape.channels, [=] PARAPH_HD(int64_t channel) {
+    double sum = 0;
+    for (int64_t index = channel; index < conv.shape.in_count(); index += conv.shape.channels) {
+      sum += as<T>(conv.dx)[index];
+    }
+    as<Wide<T>>(conv.dbias)[channel] = Wide<T>(sum);
   });
 }
 

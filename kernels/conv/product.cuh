@@ -14,6 +14,7 @@
 #include "kernels/conv/matrices.cuh"
 #include "kernels/conv/named_tiles.h"
 #include "kernels/conv/partial_sums.cuh"
+#include "kernels/conv/relu_mask.cuh"
 #include "kernels/device/launch.cuh"
 
 namespace paraph {
@@ -42,12 +43,24 @@ struct Image {
   __device__ T* row(int index) const { return data + matrix.row(index).offset; }
 };
 
+// One phase of a data gradient. Each tile of rows is a part of any mask's sums.
+template <class T>
+struct ImageGradient : Image<T, WindowMatrix> {
+  ReluMask mask;
+  int first_part;
+
+  __device__ const T* activations(int index) const {
+    return as<T>(mask.x) + this->matrix.row(index).offset;
+  }
+};
+
 template <class LeftFactor, class RightFactor, class Result>
 struct Product {
   using Left = LeftFactor;
   using Right = RightFactor;
   using Value = typename Left::Value;
   static constexpr bool is_split = std::is_same_v<Result, PartialSums>;
+  static constexpr bool may_be_masked = std::is_same_v<Result, ImageGradient<Value>>;
 
   int rows;
   int columns;
@@ -76,6 +89,26 @@ struct BlockShare {
     steps = share.count;
   }
 };
+
+// Ends a masked tile, once the block no longer needs shared memory. Each run of threads that
+// spans the tile's width has summed rows of its own, and `column_of(own)` places a thread's sums.
+template <class Tile, class P, int count, class ColumnOf>
+__device__ void store_bias_sums(const P& product, const BlockShare<Tile>& share,
+                                const float (&sums)[count], ColumnOf column_of) {
+  constexpr int threads_across = Tile::columns / count;
+  auto* by_run = shared_memory<float[Tile::columns]>();
+  __syncthreads();
+#pragma unroll
+  for (int own = 0; own < count; ++own) by_run[threadIdx.x / threads_across][column_of(own)] = sums[own];
+  __syncthreads();
+  const int column = share.first_column + threadIdx.x;
+  if (threadIdx.x >= Tile::columns || column >= product.columns) return;
+  float total = 0;
+#pragma unroll
+  for (int run = 0; run < Tile::threads / threads_across; ++run) total += by_run[run][threadIdx.x];
+  const auto& image = product.result;
+  image.mask.sum_of(column, image.first_part + share.first_row / Tile::rows) = total;
+}
 
 // Deals out a factor's tile among a block's threads, `width` adjacent values at a time. The tile
 // spans `extent` along the axis that is kept and Tile::depth along the one that is summed, and
@@ -146,20 +179,24 @@ struct ImplicitGemm {
 
   static void backward_data(const ConvBackwardData& conv, const Context& context) {
     const ConvShape& shape = conv.shape;
-    for (int y = 0; y < std::min(shape.window.stride_y, shape.height); ++y) {
-      for (int x = 0; x < std::min(shape.window.stride_x, shape.width); ++x) {
-        const Phase phase = phase_of(shape, y, x);
+    const DeviceInfo& device = context.device.info();
+    const ReluMask mask{conv.x, as<float>(context.workspace), mask_parts(shape, device)};
+    for_each_phase(shape, device, [&](const Phase& phase, int first_part) {
         multiply(
-            Product<SumColumns<WindowMatrix>, SumRows<MirroredWeights>, Image<T, WindowMatrix>>{
+            Product<SumColumns<WindowMatrix>, SumRows<MirroredWeights>, ImageGradient<T>>{
                 .rows = phase.dy.rows(),
                 .columns = shape.channels,
                 .depth = phase.weights.rows,
                 .left = {as<T>(conv.dy), phase.dy},
                 .right = {as<T>(conv.weight), phase.weights},
-                .result = {as<T>(conv.dx), phase.dx}},
+                .result = {{as<T>(conv.dx), phase.dx}, mask, first_part}},
             shape, context);
-      }
-    }
+    });
+    mask.add_up(conv, context);
+  }
+
+  static size_t data_workspace_bytes(const ConvBackwardData& conv, const DeviceInfo& device) {
+    return ReluMask::workspace_bytes(conv, mask_parts(conv.shape, device));
   }
 
   static void backward_weights(const ConvBackwardWeights& conv, const Context& context) {
@@ -179,11 +216,31 @@ struct ImplicitGemm {
     add_up(partial, as<float>(conv.dweight), context);
   }
 
-  static size_t workspace_bytes(const ConvBackwardWeights& conv, const DeviceInfo& device) {
+  static size_t weights_workspace_bytes(const ConvBackwardWeights& conv, const DeviceInfo& device) {
     return PartialSums(conv.shape, splits(conv.shape, device), nullptr).bytes();
   }
 
  private:
+  // Calls `visit(phase, tiles of rows before it)`, and gives the number of them in all phases.
+  template <class Visit>
+  static int for_each_phase(const ConvShape& shape, const DeviceInfo& device, Visit visit) {
+    int tile_rows = 0;
+    Kernels::with_tile(shape, shape.channels, device, [&]<class Tile>() { tile_rows = Tile::rows; });
+    int tiles = 0;
+    for (int y = 0; y < std::min(shape.window.stride_y, shape.height); ++y) {
+      for (int x = 0; x < std::min(shape.window.stride_x, shape.width); ++x) {
+        const Phase phase = phase_of(shape, y, x);
+        visit(phase, tiles);
+        tiles += ceil_div(phase.dy.rows(), tile_rows);
+      }
+    }
+    return tiles;
+  }
+
+  static int mask_parts(const ConvShape& shape, const DeviceInfo& device) {
+    return for_each_phase(shape, device, [](const Phase& /*phase*/, int /*first_part*/) {});
+  }
+
   template <class P>
   static void multiply(const P& product, const ConvShape& shape, const Context& context) {
     Kernels::with_tile(shape, product.columns, context.device.info(), [&]<class Tile>() {

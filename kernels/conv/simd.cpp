@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "kernels/conv/simd_bias_sums.h"
 #include "kernels/conv/simd_geometry.h"
 #include "kernels/matmul/packing.h"
 #include "kernels/matmul/prefetcher.h"
@@ -57,12 +58,16 @@ class Convolution : public Pass {
 
   Convolution(const ConvBackwardData& conv, const Multiplier& multiplier)
       : Convolution(multiplier, Geometry::transposed(conv.shape), conv.shape, conv.dy, conv.weight,
-                    conv.shape.channels, {conv.dtype, conv.dx}) {}
+                    conv.shape.channels, {.dtype = conv.dtype, .values = conv.dx, .mask = {conv.x}}) {
+    if (conv.x == nullptr) return;
+    bias_sums_ = {as<float>(conv.dbias), panels_.columns, blocks_.count(), reserve(panels_.padded_columns(), blocks_.count())};
+  }
 
   void run(const Context& context) const {
     Tasks tasks(blocks_.count() * panel_groups_, threads_);
 #pragma omp parallel
     {
+      bias_sums_.clear(context);
 #pragma omp for collapse(2)
       for (int panel = 0; panel < panels_.count; ++panel) {
         for (int tap = 0; tap < geometry_.taps(); ++tap) pack_weights(context, panel, tap);
@@ -71,6 +76,7 @@ class Convolution : public Pass {
         convolve_block(context, task / panel_groups_,
                        Share(panels_.count, panel_groups_, task % panel_groups_));
       });
+      bias_sums_.add_up(context);
     }
   }
 
@@ -146,14 +152,22 @@ class Convolution : public Pass {
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       for_each_span(geometry_.y, rows.begin, rows.end, [&](const Span& down) {
         for_each_span(geometry_.x, 0, geometry_.x.positions, [&](const Span& across) {
-          convolve_region(context, source, images, panel, down, across);
+          convolve_region(context, source, block, panel, down, across);
         });
       });
     }
   }
 
-  void convolve_region(const Context& context, const Source& source, Share images, int panel,
+  ReluMask mask_of(const Context& context, int block, int panel) const {
+    if (result_.mask.activation == nullptr) return {};
+    const int first = panels_.first(panel);
+    return {as<std::byte>(result_.mask.activation) + first * source_.value_bytes(),
+            bias_sums_.of_block(context, block) + first};
+  }
+
+  void convolve_region(const Context& context, const Source& source, int block, int panel,
                        const Span& down, const Span& across) const {
+    const Share images = blocks_.images(block);
     const Axis &y = geometry_.y, &x = geometry_.x;
     const int64_t pixel_bytes = geometry_.channels * multiplier_.value_bytes();
     const int64_t out_pixel_bytes = panels_.columns * source_.value_bytes();
@@ -174,7 +188,7 @@ class Convolution : public Pass {
                    as<std::byte>(result_.values) + panels_.first(panel) * source_.value_bytes(),
                    {.listed = results},
                    result_.bias != nullptr ? result_.bias + panels_.first(panel) : nullptr,
-                   result_.relu}};
+                   result_.relu, mask_of(context, block, panel)}};
 
     const int pixels = images.size() * down.count * across.count;
     const int batches = ceil_div(pixels, gathered_pixels);
@@ -225,6 +239,7 @@ class Convolution : public Pass {
   bool is_copied_;
   ScratchArray packed_weights_;
   ScratchArray copy_;
+  BiasSums bias_sums_;
 };
 
 const Registration registrations[]{register_pass<Convolution, ConvForward>(),

@@ -4,6 +4,7 @@
 // turned around and the roles of channels and filters swapped. Arithmetic bounds both.
 #include "kernels/conv/simd_winograd.h"
 
+#include "kernels/conv/simd_bias_sums.h"
 #include "kernels/matmul/tasks.h"
 
 namespace paraph::matmul {
@@ -22,12 +23,17 @@ class WinogradConvolution : public WinogradPass {
       : WinogradConvolution(multiplier, conv, outputs(conv.shape, conv.dy),
                             inputs(conv.shape, conv.dx)) {
     is_gradient_ = true;
+    if (conv.x == nullptr) return;
+    activation_ = conv.x;
+    const int blocks = ceil_div(tiles_, block_tiles_);
+    bias_sums_ = {as<float>(conv.dbias), panels_.columns, blocks, reserve(panels_.columns, blocks)};
   }
 
   void run(const Context& context) const {
     Tasks tasks(ceil_div(tiles_, block_tiles_) * groups_, threads_);
 #pragma omp parallel
     {
+      bias_sums_.clear(context);
 #pragma omp for collapse(2)
       for (int panel = 0; panel < panels_.count; ++panel) {
         for (int first = 0; first < depth_; first += weight_strip) {
@@ -38,6 +44,7 @@ class WinogradConvolution : public WinogradPass {
         convolve_block(context, task / groups_ * block_tiles_,
                        Share(panels_.count, groups_, task % groups_));
       });
+      bias_sums_.add_up(context);
     }
   }
 
@@ -118,9 +125,10 @@ class WinogradConvolution : public WinogradPass {
            .upcoming = {rows_of(windowed_, first_tile + tiles, tiles, panels.size(), part),
                         rows_of(covered_, upcoming_results, tiles, panels.size(), part)}});
       const int first = panels_.first(panel);
+      const ReluMask mask = activation_ == nullptr ? ReluMask{} : ReluMask{activation_, bias_sums_.of_block(context, first_tile / block_tiles_) + first};
       winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
                             sum_stride_, panels_.width, bias_ != nullptr ? bias_ + first : nullptr,
-                            relu_});
+                            relu_, mask});
     }
   }
 
@@ -128,6 +136,7 @@ class WinogradConvolution : public WinogradPass {
   const float* bias_ = nullptr;
   bool relu_ = false;
   bool is_gradient_ = false;
+  const void* activation_ = nullptr;
   int depth_;
   int depth_words_;
   Panels panels_;
@@ -140,6 +149,7 @@ class WinogradConvolution : public WinogradPass {
   ScratchArray transposed_;
   ScratchArray source_points_;
   ScratchArray sum_points_;
+  BiasSums bias_sums_;
 };
 
 const Registration registrations[]{register_winograd_pass<WinogradConvolution, ConvForward>(),

@@ -110,6 +110,32 @@ __device__ void multiply_stage(const typename Tile::Stage& stage, Sums<Tile>& su
   }
 }
 
+// Before any store, since dx may be x and a load could not pass one.
+template <class Tile, class P>
+__device__ void apply_mask(const P& product, const BlockShare<Tile>& share, Sums<Tile>& sums) {
+  using Stored = Run<typename P::Value, Tile::width>;
+  float totals[Tile::own_columns] = {};
+#pragma unroll
+  for (int own_row = 0; own_row < Tile::own_rows; ++own_row) {
+    const int row = share.first_row + Tile::row_of(own_row);
+#pragma unroll
+    for (int own_column = 0; own_column < Tile::own_columns; own_column += Tile::width) {
+      const int column = share.first_column + Tile::column_of(own_column);
+      Stored x{};
+      if (row < product.rows && column < product.columns) {
+        x = *reinterpret_cast<const Stored*>(product.result.activations(row) + column);
+      }
+#pragma unroll
+      for (int index = 0; index < Tile::width; ++index) {
+        float& sum = sums[own_row][own_column + index];
+        sum = rectify_gradient<float>(sum, x.values[index]);
+        totals[own_column + index] += sum;
+      }
+    }
+  }
+  store_bias_sums(product, share, totals, [](int own) { return Tile::column_of(own); });
+}
+
 template <class Tile, class P>
 __device__ void store(const P& product, const BlockShare<Tile>& share, const Sums<Tile>& sums) {
   using Stored = Run<typename P::Value, Tile::width>;
@@ -158,6 +184,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident_blocks)
     right.deliver(stages[step % 2].right);
     __syncthreads();
   }
+  if constexpr (P::may_be_masked) {
+    if (product.result.mask.x != nullptr) apply_mask(product, share, sums);
+  }
   store(product, share, sums);
 }
 
@@ -198,11 +227,11 @@ Registration register_passes(Name name) {
           .name = "tiled", .rung = Rung::tiled, .run = by_dtype(InBf16::forward, InF32::forward)}),
       name(Variant<ConvBackwardData>{.name = "tiled",
                                      .rung = Rung::tiled,
-                                     .run = by_dtype(InBf16::backward_data, InF32::backward_data)}),
+                                     .workspace_bytes = InF32::data_workspace_bytes, .run = by_dtype(InBf16::backward_data, InF32::backward_data)}),
       name(Variant<ConvBackwardWeights>{
           .name = "tiled",
           .rung = Rung::tiled,
-          .workspace_bytes = InF32::workspace_bytes,
+          .workspace_bytes = InF32::weights_workspace_bytes,
           .run = by_dtype(InBf16::backward_weights, InF32::backward_weights)})};
 }
 

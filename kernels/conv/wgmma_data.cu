@@ -5,6 +5,7 @@
 // 128 columns on; below that by shared memory, which every wgmma reads both operands from, or by
 // device memory.
 #include "kernels/conv/wgmma_data_plan.cuh"
+#include "kernels/conv/wgmma_masked_store.cuh"
 #include "kernels/device/launch.cuh"
 
 namespace paraph::wgmma_data {
@@ -65,9 +66,6 @@ __device__ void copy_weights(const Plan<Tile>& plan, const TensorMap& weight) {
 }
 
 template <class Tile>
-using Sums = float[Tile::blocks][Tile::columns / 2];
-
-template <class Tile>
 __device__ void start_from_bias(Sums<Tile>& sums, const Problem& problem, int first_column) {
 #pragma unroll
   for (int piece = 0; piece < Tile::columns / 8; ++piece) {
@@ -89,54 +87,44 @@ __device__ void start_from_bias(Sums<Tile>& sums, const Problem& problem, int fi
 template <class Tile, bool relu>
 __device__ void store(const Sums<Tile>& sums, const TensorMap& result, int warp, int first_row,
                       int first_column) {
-  using Slab = typename Tile::Slab;
-  constexpr int slab_bytes = Plan<Tile>::warp_rows * Slab::pitch;
-  constexpr int pack_pieces = Tile::slab_columns / 16;
-  const int lane = threadIdx.x % 32;
-  char* staged =
-      shared_memory<char>() + header_bytes + warp * (Plan<Tile>::staged_bytes / Tile::warps);
-  const uint32_t own = swizzled(Slab::swizzle, lane % 16 * Slab::pitch + lane / 16 * 16);
+  const Staging<Tile> staging(warp);
   tma_store_wait<0>();
   __syncwarp();
+  staging.for_each_square(sums, [](char* row, const float* square) {
+    uint32_t packed[4];
 #pragma unroll
-  for (int piece = 0; piece < Tile::columns / 16; ++piece) {
-#pragma unroll
-    for (int block = 0; block < Tile::blocks; ++block) {
-      uint32_t packed[4];
-#pragma unroll
-      for (int pair = 0; pair < 4; ++pair) {
-        const float* sum = &sums[block][8 * piece + 2 * pair];
-        packed[pair] = relu ? pack_rectified_bf16x2(sum[0], sum[1]) : pack_bf16x2(sum[0], sum[1]);
-      }
-      stmatrix_x4(staged + piece / pack_pieces * slab_bytes + block * 16 * Slab::pitch +
-                      (own ^ piece % pack_pieces * 32),
-                  packed);
+    for (int pair = 0; pair < 4; ++pair) {
+      const float* sum = square + 2 * pair;
+      packed[pair] = relu ? pack_rectified_bf16x2(sum[0], sum[1]) : pack_bf16x2(sum[0], sum[1]);
     }
-  }
+    stmatrix_x4(row, packed);
+  });
   fence_proxy_async();
   __syncwarp();
-  if (lane != 0) return;
+  if (threadIdx.x % 32 != 0) return;
 #pragma unroll
   for (int slab = 0; slab < Tile::columns / Tile::slab_columns; ++slab) {
-    tma_store(result, staged + slab * slab_bytes, first_column + slab * Tile::slab_columns,
+    tma_store(result, staging.data + slab * staging.slab_bytes, first_column + slab * Tile::slab_columns,
               first_row);
   }
   tma_store_commit();
 }
 
-template <Major major, class Tile>
-__device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, int warp) {
+template <Major major, bool is_masked, class Tile>
+__device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, const ReluMask& mask, int warp) {
   const Problem& problem = plan.problem;
   const WindowMatrix& windows = problem.windows;
   const int lane = threadIdx.x % 32;
   Ring patches(plan.patches);
   Ring weights(plan.weights);
   Accumulator<Tile, Tile::chunk, major> accumulator;
+  MaskedStore<Tile> masked(plan, mask, warp);
 
   plan.for_each_tile([&](int first_row, int first_column) {
+    const int warp_row = first_row + warp * Plan<Tile>::warp_rows;
+    if constexpr (is_masked) masked.start_tile(warp_row, first_column);
     start_from_bias<Tile>(accumulator.sums, problem, first_column);
     const int start = patch_start(windows, first_row, 0);
-    const int warp_row = first_row + warp * Plan<Tile>::warp_rows;
     Window own[Tile::blocks];
 #pragma unroll
     for (int block = 0; block < Tile::blocks; ++block) {
@@ -164,25 +152,31 @@ __device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, 
       patches.release_previous();
     }
     accumulator.finish(weights);
-    if (major == Major::k && problem.relu) {
+    if constexpr (is_masked) {
+      masked.finish_tile(accumulator.sums, warp_row, first_column);
+    } else if (major == Major::k && problem.relu) {
       store<Tile, true>(accumulator.sums, result, warp, warp_row, first_column);
     } else {
       store<Tile, false>(accumulator.sums, result, warp, warp_row, first_column);
     }
   });
-  tma_store_wait<0>();
+  if constexpr (is_masked) {
+    masked.finish_block();
+  } else {
+    tma_store_wait<0>();
+  }
 }
 
-template <Major major, class Tile>
+template <Major major, bool is_masked, class Tile>
 __global__ void __launch_bounds__(Tile::threads, 1)
-    wgmma_data_kernel(const __grid_constant__ Maps maps, const __grid_constant__ Plan<Tile> plan) {
+    wgmma_data_kernel(const __grid_constant__ Maps maps, const __grid_constant__ Plan<Tile> plan, const __grid_constant__ ReluMask mask) {
   plan.patches.initialise(1, Tile::warps);
   plan.weights.initialise(1, Tile::warps);
   start_block();
   const int warp = warp_index();
   if (warp < Tile::warps) {
     setmaxnreg_increase<Tile::multiplier_registers>();
-    multiply_tiles<major>(plan, maps.result, warp);
+    multiply_tiles<major, is_masked>(plan, maps.result, mask, warp);
   } else {
     setmaxnreg_decrease<Tile::copier_registers>();
     if (threadIdx.x == 32 * Tile::warps) copy_patches(plan, maps.source);
@@ -190,8 +184,20 @@ __global__ void __launch_bounds__(Tile::threads, 1)
   }
 }
 
-template <Major major, class Tile>
-void launch_plan(const Plan<Tile>& plan, const Context& context) {
+// With a mask they fill whole rows of tiles, so that each keeps to the same columns.
+template <class Tile>
+int blocks_of(const Plan<Tile>& plan, bool is_masked, const DeviceInfo& device) {
+  const int unit = is_masked ? plan.tiles_across.value() : 1;
+  return std::min(plan.tiles, std::max(device.multiprocessors / unit, 1) * unit);
+}
+
+template <class Tile>
+int mask_parts(const Plan<Tile>& plan, const DeviceInfo& device) {
+  return blocks_of(plan, true, device) / plan.tiles_across.value() * Tile::warps;
+}
+
+template <Major major, bool is_masked, class Tile>
+void launch_plan(const Plan<Tile>& plan, const ReluMask& mask, const Context& context) {
   const Problem& problem = plan.problem;
   const ConvShape& shape = problem.shape;
   constexpr int box_channels = major == Major::k ? Tile::chunk : Tile::slab_columns;
@@ -207,9 +213,9 @@ void launch_plan(const Plan<Tile>& plan, const Context& context) {
                        {{problem.columns, 1, Tile::slab_columns},
                         {problem.windows.rows(), problem.columns, Plan<Tile>::warp_rows}},
                        Tile::Slab::swizzle)};
-  const int blocks = std::min(plan.tiles, context.device.info().multiprocessors);
-  launch(context, wgmma_data_kernel<major, Tile>,
-         {dim3(blocks), Tile::threads, static_cast<size_t>(plan.patches.end())}, maps, plan);
+  const int blocks = blocks_of(plan, is_masked, context.device.info());
+  launch(context, wgmma_data_kernel<major, is_masked, Tile>,
+         {dim3(blocks), Tile::threads, static_cast<size_t>(plan.patches.end())}, maps, plan, mask);
 }
 
 template <class Kernel>
@@ -225,18 +231,38 @@ bool supports(const Kernel& conv, const DeviceInfo& device) {
          Choice::with_plan(problem, device, [](const auto&) {});
 }
 
-template <class Kernel, class Choice>
-void run(const Kernel& conv, const Context& context) {
+template <class Choice>
+void run(const ConvForward& conv, const Context& context) {
   Choice::with_plan(problem_of(conv), context.device.info(),
-            [&](const auto& plan) { launch_plan<major_of<Kernel>>(plan, context); });
+            [&](const auto& plan) { launch_plan<Major::k, false>(plan, {}, context); });
+}
+
+template <class Choice>
+void run(const ConvBackwardData& conv, const Context& context) {
+  const DeviceInfo& device = context.device.info();
+  Choice::with_plan(problem_of(conv), device, [&](const auto& plan) {
+    if (conv.x == nullptr) return launch_plan<Major::mn, false>(plan, {}, context);
+    const ReluMask mask{conv.x, as<float>(context.workspace), mask_parts(plan, device)};
+    launch_plan<Major::mn, true>(plan, mask, context);
+    mask.add_up(conv, context);
+  });
+}
+
+template <class Choice>
+size_t workspace_bytes(const ConvBackwardData& conv, const DeviceInfo& device) {
+  int parts = 0;
+  Choice::with_plan(problem_of(conv), device, [&](const auto& plan) { parts = mask_parts(plan, device); });
+  return ReluMask::workspace_bytes(conv, parts);
 }
 
 template <class Kernel, class Choice = ByShape>
 Variant<Kernel> wgmma_variant() {
-  return {.name = "wgmma",
+  Variant<Kernel> variant{.name = "wgmma",
           .rung = Rung::wgmma,
           .supports = supports<Kernel, Choice>,
-          .run = run<Kernel, Choice>};
+          .run = KernelFunction<Kernel>{run<Choice>}};
+  if constexpr (major_of<Kernel> == Major::mn) variant.workspace_bytes = workspace_bytes<Choice>;
+  return variant;
 }
 
 template <class... Choices>

@@ -1,4 +1,4 @@
-// The host's half of wgmma_data.cu: which tile a shape gets, and how shared memory is divided among
+// The layout of wgmma_data.cu: which tile a shape gets, and how shared memory is divided among
 // the staged results, the ring of weights and the ring of patches.
 #pragma once
 
@@ -85,6 +85,41 @@ struct Plan {
     for (int tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
       const auto [down, across] = tiles_across.divide(tile);
       visit(down * Tile::rows, across * Tile::columns);
+    }
+  }
+};
+
+template <class Tile>
+using Sums = float[Tile::blocks][Tile::columns / 2];
+
+// The shared memory through which one warp's results leave: its rows, in slabs of columns.
+template <class Tile>
+struct Staging {
+  using Slab = typename Tile::Slab;
+  static constexpr int slab_bytes = Plan<Tile>::warp_rows * Slab::pitch;
+  char* data;
+
+  __device__ explicit Staging(int warp)
+      : data(shared_memory<char>() + header_bytes + warp * (Plan<Tile>::staged_bytes / Tile::warps)) {}
+
+  __device__ char* at(int row, int column) const {
+    return data + column / Tile::slab_columns * slab_bytes +
+           swizzled(Slab::swizzle, row * Slab::pitch + column % Tile::slab_columns * sizeof(bf16));
+  }
+
+  // Calls `visit(the row that this lane names to stmatrix, its eight sums)` for each 16x16 square.
+  template <class Visit>
+  __device__ void for_each_square(const Sums<Tile>& sums, Visit visit) const {
+    constexpr int slab_pieces = Tile::slab_columns / 16;
+    const int lane = threadIdx.x % 32;
+    const uint32_t own = swizzled(Slab::swizzle, lane % 16 * Slab::pitch + lane / 16 * 16);
+#pragma unroll
+    for (int piece = 0; piece < Tile::columns / 16; ++piece) {
+#pragma unroll
+      for (int block = 0; block < Tile::blocks; ++block) {
+        visit(data + piece / slab_pieces * slab_bytes + block * 16 * Slab::pitch + (own ^ piece % slab_pieces * 32),
+              &sums[block][8 * piece]);
+      }
     }
   }
 };

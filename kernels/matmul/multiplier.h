@@ -59,13 +59,21 @@ struct Loop {
   int64_t right = 0;
 };
 
+// Takes a gradient on through the ReLU and the bias that made `activation`, which is laid out like
+// that gradient and may be the same memory. What passes is added to `sums`, one for each column.
+struct ReluMask {
+  const void* activation = nullptr;
+  float* sums = nullptr;  // whole vectors
+};
+
 struct Result {
   DType dtype = DType::f32;
   void* values = nullptr;
   RowOffsets rows;
   const float* bias = nullptr;
   bool relu = false;
-  // Only for evenly spaced f32 rows of whole vectors, with no bias or ReLU.
+  ReluMask mask;  // optional, in place of a bias and a ReLU
+  // Only for evenly spaced f32 rows of whole vectors, with no bias, ReLU or mask.
   bool accumulate = false;
 };
 

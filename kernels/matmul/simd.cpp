@@ -30,6 +30,10 @@ HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return hn::IfThenElse(hn::Lt(values, floor), floor, values);
 }
 
+HWY_INLINE Floats where_positive(Floats activations, Floats values) {
+  return hn::IfThenElseZero(hn::Gt(activations, splat(0)), values);
+}
+
 #include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 

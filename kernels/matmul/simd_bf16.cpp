@@ -65,6 +65,10 @@ HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return _mm512_maskz_max_ps(first_lanes(lanes), floor, values);
 }
 
+HWY_INLINE Floats where_positive(Floats activations, Floats values) {
+  return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(activations, splat(0), _CMP_GT_OQ), values);
+}
+
 #include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 

@@ -94,7 +94,29 @@ constexpr auto tile_functions =
     make_tile_functions(std::make_integer_sequence<int, panel_vectors * max_tile_rows>());
 
 template <class T>
+void finish_masked_tile(const Product& product, int first_row, int rows, const float* sums) {
+  const Result result = product.result;
+  const int columns = product.columns;
+  for (int column = 0; column < columns; column += lanes) {
+    const int count = columns - column;
+    Floats total = splat(0);
+    for (int row = 0; row < rows; ++row) {
+      const int64_t offset = result.rows[first_row + row];
+      const T* activations = as<T>(as<std::byte>(result.mask.activation) + offset);
+      const Floats values = where_positive(load(activations + column, count),
+                                           load(sums + row * panel_vectors * lanes + column));
+      store(values, as<T>(as<std::byte>(result.values) + offset) + column, count);
+      total = total + values;
+    }
+    store(total + load(result.mask.sums + column), result.mask.sums + column);
+  }
+}
+
+template <class T>
 void finish_tile(const Product& product, int first_row, int rows, const float* sums) {
+  if (product.result.mask.activation != nullptr) {
+    return finish_masked_tile<T>(product, first_row, rows, sums);
+  }
   const Result result = product.result;
   const int columns = product.columns;
   const Floats floor = splat(result.relu ? 0 : -INFINITY);
@@ -113,6 +135,7 @@ void multiply(const Product& product) {
   const Result& result = product.result;
   const bool is_bf16 = result.dtype == DType::bf16;
   const bool is_finished_in_registers = !is_bf16 && result.bias == nullptr && !result.relu &&
+ result.mask.activation == nullptr &&
                                         result.rows.listed == nullptr &&
                                         product.columns % lanes == 0;
   const int vectors = ceil_div(product.columns, lanes);

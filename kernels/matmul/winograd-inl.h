@@ -102,11 +102,15 @@ class TileWalk {
   using Pixels = T * [Size * Size];
 
   TileWalk(const Transform& transform, T* outside)
+      : TileWalk(transform, transform.tiling.values, outside) {}
+
+  // Through other `values` that are laid out like the tiling's.
+  TileWalk(const Transform& transform, const void* values, T* outside)
       : tiling_(transform.tiling),
         outside_(outside),
         across_(transform.first_tile % tiling_.tiles_across),
         down_(transform.first_tile / tiling_.tiles_across % tiling_.tiles_down),
-        image_(as<T>(const_cast<void*>(tiling_.values)) + transform.first_channel +
+        image_(as<T>(const_cast<void*>(values)) + transform.first_channel +
                transform.first_tile / tiling_.tiles_across / tiling_.tiles_down *
                    tiling_.image_stride) {
     for (int pixel = 0; pixel < Size * Size; ++pixel) {
@@ -219,6 +223,34 @@ HWY_FLATTEN void from_points(const Transform transform) {
   }
 }
 
+// Outside the image the activations are zeros, so nothing from there reaches the sums.
+template <class T>
+HWY_FLATTEN void to_masked_outputs(const Transform transform) {
+  static constexpr T zeros[max_transform_channels]{};
+  T discarded[max_transform_channels];
+  TileWalk<const T, tile_size> activation_walk(transform, transform.mask.activation, zeros);
+  TileWalk<T, tile_size> walk(transform, discarded);
+  const T* activations[tile_size * tile_size];
+  T* pixels[tile_size * tile_size];
+  const float* points = as<float>(transform.points);
+  for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
+    activation_walk.list_next(activations);
+    walk.list_next(pixels);
+    for (int channel = 0; channel < transform.channels; channel += lanes) {
+      Floats total = splat(-0.0F);
+      sandwich(
+          output_table,
+          [&](int point) { return load(points + point * transform.point_stride + channel); },
+          [&](int pixel, Floats values) {
+            const Floats passed = where_positive(load(activations[pixel] + channel), values);
+            store(passed, pixels[pixel] + channel);
+            total = total + passed;
+          });
+      store(total + load(transform.mask.sums + channel), transform.mask.sums + channel);
+    }
+  }
+}
+
 template <const auto& table, Pairs wanted>
 void to_points(const Transform& transform) {
   constexpr Pairs pairs = operand == DType::bf16 ? wanted : Pairs::none;
@@ -227,7 +259,11 @@ void to_points(const Transform& transform) {
 }
 
 void to_outputs(const Transform& transform) {
-  if (transform.tiling.dtype == DType::bf16) return from_points<output_table, bf16>(transform);
+  const bool is_bf16 = transform.tiling.dtype == DType::bf16;
+  if (transform.mask.activation != nullptr) {
+    return is_bf16 ? to_masked_outputs<bf16>(transform) : to_masked_outputs<float>(transform);
+  }
+  if (is_bf16) return from_points<output_table, bf16>(transform);
   from_points<output_table, float>(transform);
 }
 

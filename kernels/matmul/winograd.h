@@ -44,6 +44,7 @@ struct Transform {
   int64_t tile_stride;   // in words
   const float* bias = nullptr;
   bool relu = false;
+  ReluMask mask;  // its activation is laid out like the tiling, and its sums start at first_channel
   int64_t strip_stride = 0;  // in words, if there are strips
 };
 

@@ -25,6 +25,7 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
     return MaxPoolForward{
         .dtype = operands.dtype(),
         .shape = shape,
+        .follows_relu = with.relu && !with.norm,
         .x = operands.input(shape.in_count(), range),
         .gamma = with.norm ? operands.wide_input(shape.channels) : nullptr,
         .dropout = mask_input(operands, with.dropout),
@@ -44,7 +45,7 @@ void add_pool_cases(const std::string& label, PoolShape given, Neighbours with) 
         .dy = operands.input(shape.out_count()),
         .kept_scale = 1 / (1 - with.dropout),
         .winners = operands.byte_input(shape.out_count(), shape.window.taps() + 1),
-        .x = with.norm || with.relu ? operands.input(shape.in_count(), rectified_range) : nullptr,
+        .x = with.norm ? operands.input(shape.in_count(), rectified_range) : nullptr,
         .norm = with.norm ? norm_gradient_inputs(operands, shape.channels, shape.in_pixels())
                           : NormGradient{},
         .dx = operands.output("dx", shape.in_count()),

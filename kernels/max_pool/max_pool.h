@@ -38,7 +38,8 @@ using HalvingWindow = FixedWindow<2>;
 using OverlappingWindow = FixedWindow<3>;
 
 // A byte names the tap that won a window. This bit is set in it if a dropout then dropped the
-// value: no tap matches such a byte, so the backward pass need not draw the mask again.
+// value, or a ReLU had shut it: no tap matches such a byte, so the backward pass needs neither the
+// dropout's mask nor the ReLU's output.
 constexpr int dropped_bit = 128;
 
 struct PoolShape {
@@ -61,6 +62,7 @@ struct MaxPoolForward {
   static constexpr std::string_view name = "max_pool_forward";
   DType dtype;
   PoolShape shape;
+  bool follows_relu = false;  // with no norm: a winner that is not positive is marked as dropped
   const void* x;
   const void* gamma = nullptr;  // wide; where it is negative the minimum wins
   DropoutMask dropout;          // optional: of y
@@ -79,6 +81,7 @@ struct MaxPoolForward {
 // Each value of x gathers dy from the windows that it won. Two more steps may follow:
 //   with `norm`, back through the batch norm of x;
 //   with `dbias`, back through the bias and ReLU that made x.
+// The first needs x. So does the second, unless the forward pass had `follows_relu`.
 struct MaxPoolBackward {
   static constexpr std::string_view name = "max_pool_backward";
   DType dtype;
@@ -86,7 +89,7 @@ struct MaxPoolBackward {
   const void* dy;
   double kept_scale = 1;  // of the forward pass's dropout
   const uint8_t* winners;
-  const void* x = nullptr;  // needed by either step
+  const void* x = nullptr;
   NormGradient norm;
   void* dx;               // may be x itself
   void* dbias = nullptr;  // wide

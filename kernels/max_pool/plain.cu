@@ -19,6 +19,7 @@ void forward(const MaxPoolForward& pool, const Context& context) {
         winner = tap;
       }
     }
+    if (pool.follows_relu && rectify_gradient<Wide<T>>(1, best) == 0) winner |= dropped_bit;
     store_winner<T>(pool, index, pool.norm.of_channel<Wide<T>>(channel)(best), winner);
   });
   store_any_moments<T>(pool, context);

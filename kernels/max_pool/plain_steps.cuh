@@ -45,7 +45,7 @@ void store_any_moments(const Pool& pool, const Context& context) {
 }
 
 // Writes `gradient_at(index)` to dx, one thread a value. With a `dbias` it first goes through the
-// ReLU, and a thread takes a whole channel to sum it.
+// ReLU that made any x, and a thread takes a whole channel to sum it.
 template <class T, class Pool, class GradientAt>
 void store_gradients(const Pool& pool, const Context& context, GradientAt gradient_at) {
   if (!pool.dbias) {
@@ -56,7 +56,8 @@ void store_gradients(const Pool& pool, const Context& context, GradientAt gradie
   for_each_index(context, pool.shape.channels, [=] PARAPH_HD(int64_t channel) {
     double sum = 0;
     for (int64_t index = channel; index < pool.shape.in_count(); index += pool.shape.channels) {
-      const auto gradient = rectify_gradient<Wide<T>>(gradient_at(index), as<T>(pool.x)[index]);
+      Wide<T> gradient = gradient_at(index);
+      if (pool.x) gradient = rectify_gradient<Wide<T>>(gradient, as<T>(pool.x)[index]);
       as<T>(pool.dx)[index] = T(gradient);
       sum += gradient;
     }

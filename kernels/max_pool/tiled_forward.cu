@@ -34,6 +34,14 @@ class Contest {
     }
   }
 
+  // For maxima alone.
+  __device__ void drop_unless_positive() {
+#pragma unroll
+    for (int word = 0; word < pack_words; ++word) {
+      taps_[word] |= dropped_bit * 0x10001U & ~greater_mask<T>(best_[word], 0);
+    }
+  }
+
   __device__ Pack<T> best() const {
     Pack<T> values;
 #pragma unroll
@@ -118,6 +126,7 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
 
     if (cell.y >= out_height || cell.x >= out_width) return;
     const int index = narrow_index(cell, out_height, out_width, shape.channels);
+    if (!folded && pool.follows_relu) contest.drop_unless_positive();
     Pack<T> best = contest.best();
     WinnerPack<T> winners = contest.winners();
     if constexpr (folded) best = Pack<T>::of([&](int lane) { return normalize(lane, best[lane]); });

@@ -26,7 +26,7 @@ class FusedSteps {
     const auto dx = Pack<T>::of([&](int lane) {
       float gradient = gathered[lane];
       if constexpr (with_norm) gradient = through_norm_[lane](gradient, x[lane]);
-      if (pool_.dbias) gradient = rectify_gradient(gradient, x[lane]);
+      if (pool_.dbias && (with_norm || pool_.x)) gradient = rectify_gradient(gradient, x[lane]);
       sums[0][lane] += gradient;
       return gradient;
     });

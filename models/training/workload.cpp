@@ -41,12 +41,20 @@ MemoryUse Workload::memory() {
   return use;
 }
 
+size_t Workload::weight_gradient_bytes() {
+  if (!training_) return 0;
+  size_t bytes = 0;
+  for (const Tensor& weight : training_->step().optimizer().parameters()) bytes += weight.bytes();
+  return bytes;
+}
+
 StepCounts count_step(const WorkloadRequest& request, DType precision, bool fuse) {
   DryDevice device;
   const Backend backend{device, precision, {.fuse = fuse}};
   Workload workload(request, backend);
   const Plan& plan = workload.plan();
   StepCounts counts{.launches = plan.launches().size(), .arena_bytes = plan.arena_bytes()};
+  counts.activation_arena_bytes = counts.arena_bytes - workload.weight_gradient_bytes();
   for (const PlannedLaunch& planned : plan.launches()) {
     counts.flops += planned.launch.cost.flops;
     counts.h100_seconds += h100_roofline.least_seconds(planned.launch.cost);

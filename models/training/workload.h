@@ -34,6 +34,7 @@ class Workload {
   void prepare();
   Plan& plan() { return training_ ? training_->plan() : inference_->plan(); }
   MemoryUse memory();
+  size_t weight_gradient_bytes();
   // If so, the optimizer has been skipping its work.
   bool has_diverged() { return training_ && training_->step().optimizer().has_diverged(); }
 
@@ -49,7 +50,8 @@ struct StepCounts {
   double activation_bytes = 0;  // the traffic that grows with the batch
   double weight_bytes = 0;      // the rest: weights, their gradients and the optimizer's state
   size_t arena_bytes = 0;
-  double h100_seconds = 0;  // the sum of each launch's least time
+  size_t activation_arena_bytes = 0;  // all of it but the weights' gradients
+  double h100_seconds = 0;            // the sum of each launch's least time
 };
 
 // Needs no GPU and allocates no tensors.

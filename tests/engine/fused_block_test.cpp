@@ -4,10 +4,13 @@
 #include "engine/autograd.h"
 #include "engine/fusion.h"
 #include "engine/layers.h"
+#include "engine/ops/add.h"
 #include "engine/ops/bias_relu.h"
+#include "engine/ops/conv.h"
 #include "engine/ops/dropout.h"
 #include "engine/ops/lrn.h"
 #include "engine/plan.h"
+#include "kernels/batch_norm/batch_norm.h"
 #include "kernels/check/error.h"
 #include "kernels/device/random.h"
 #include "tests/devices.h"
@@ -42,8 +45,23 @@ Tensor strided_block(Layers& layers, Tensor x) {
                         layers.max_pool("pool", layers.batch_norm("norm", x), {3, 3, 2, 2}), 0.3);
 }
 
-Tensor random_tensor(Device& device, const Shape& shape) {
-  Tensor tensor = Tensor::leaf(device, shape, DType::f32);
+// Each ReLU but the last feeds a convolution alone: a plain one, a strided one, and a block's.
+Tensor chained_convolutions(Layers& layers, Tensor x) {
+  x = relu(layers.conv("conv1", x, 32, square_window(3, 1, 1)));
+  x = relu(layers.conv("conv2", x, 32, square_window(3)));
+  x = relu(layers.conv("conv3", x, 96, square_window(3, /*stride=*/2)));
+  x = relu(layers.conv("conv4", x, 32, square_window(3, 1, 1)));
+  return layers.max_pool("pool4", x, {2, 2, 2, 2});
+}
+
+// Like the images of a step, this batch comes from a launch and not from an op.
+Tensor stem_on_a_batch(Layers& layers, Tensor x) {
+  x = strided_block(layers, add(x, x).view(x.shape()));
+  return layers.conv("next", x, 32, square_window(3));
+}
+
+Tensor random_tensor(Device& device, const Shape& shape, DType dtype = DType::f32) {
+  Tensor tensor = Tensor::leaf(device, shape, dtype);
   Random random(1);
   std::vector<double> values(tensor.count());
   for (double& value : values) value = random.uniform(-1, 1);
@@ -52,13 +70,13 @@ Tensor random_tensor(Device& device, const Shape& shape) {
 }
 
 // The output of a tower on two images, and then the gradient of each parameter.
-Tensors passes_of(Tower tower, Device& device, int side, bool fused) {
-  Parameters parameters(device, DType::f32);
+Tensors passes_of(Tower tower, Device& device, int side, bool fused, DType dtype = DType::f32) {
+  Parameters parameters(device, dtype);
   Layers layers(parameters, Tensor::of_structs<RandomCounter>(device));
-  Tensor y = tower(layers, random_tensor(device, {2, side, side, 1}));
+  Tensor y = tower(layers, random_tensor(device, {2, side, side, 1}, dtype));
   parameters.initialize(1);
   if (fused) y = fuse(y);
-  Tensors results = gradients(y, parameters.trainable(), random_tensor(device, y.shape()));
+  Tensors results = gradients(y, parameters.trainable(), random_tensor(device, y.shape(), dtype));
   results.insert(results.begin(), y);
   return results;
 }
@@ -73,10 +91,12 @@ class FusedBlocks : public DeviceTest {};
 PARAPH_ON_EVERY_DEVICE(FusedBlocks);
 
 TEST_P(FusedBlocks, MatchTheUnfusedOpsAndLaunchNoDropout) {
-  for (const Tower tower : {average_pool_blocks, max_pool_blocks}) {
-    const Tensors results = passes_of(tower, device(), 22, true);
+  for (const Tower tower :
+       {average_pool_blocks, max_pool_blocks, chained_convolutions, stem_on_a_batch}) {
+    const int side = tower == stem_on_a_batch ? 24 : 22;
+    const Tensors results = passes_of(tower, device(), side, true);
     Plan fused(results);
-    Plan unfused(passes_of(tower, device(), 22, false));
+    Plan unfused(passes_of(tower, device(), side, false));
     EXPECT_THAT(fused.listing(), testing::Not(testing::HasSubstr("dropout")));
     fused.run();
     unfused.run();
@@ -85,6 +105,29 @@ TEST_P(FusedBlocks, MatchTheUnfusedOpsAndLaunchNoDropout) {
                                results[result].count()),
                 tolerance_of(DType::f32))
           << "result " << result;
+    }
+  }
+}
+
+// The kernels' own cases give dx memory of its own.
+TEST_P(FusedBlocks, GiveTheSameBitsWhereADataGradientWritesOverItsMask) {
+  const Tensors results = passes_of(chained_convolutions, device(), 22, true, DType::bf16);
+  Tensors with_activations = results;
+  for (const Tensor& activation : op_results(results.front()))
+    with_activations.push_back(activation);
+  for (const char* variant :
+       {"plain", "simd", "winograd", "simd_bf16", "winograd_bf16", "tiled", "mma", "wgmma"}) {
+    if (!variant_names()[ConvBackwardData::name].contains(variant)) continue;
+    VariantChoice choice;
+    choice.request(ConvBackwardData::name, variant);
+    Plan in_place(results, choice);
+    if (in_place.listing().find(variant) == std::string::npos) continue;
+    Plan apart(with_activations, choice);
+    EXPECT_LT(in_place.arena_bytes(), apart.arena_bytes());
+    in_place.run();
+    apart.run();
+    for (size_t result = 0; result < results.size(); ++result) {
+      EXPECT_EQ(in_place.read(result), apart.read(result)) << variant << ", result " << result;
     }
   }
 }
@@ -136,6 +179,22 @@ TEST(FusedBlockPlan, RecomputesAFirstLayerWhoseWindowsCoverIt) {
   EXPECT_THAT(listing(24), testing::AllOf(HasSubstr("stem_forward"), HasSubstr("stem_backward"),
                                           testing::Not(HasSubstr("conv_"))));
   for (const int side : {22, 23}) EXPECT_THAT(listing(side), testing::Not(HasSubstr("stem")));
+}
+
+TEST(FusedBlockPlan, LeavesAReluToTheConvolutionOrThePoolAfterIt) {
+  const Plan plan(passes_of(chained_convolutions, cpu_device(), 22, true));
+  EXPECT_THAT(plan.listing(), testing::Not(testing::HasSubstr("bias_relu")));
+}
+
+TEST(FusedBlockPlan, RemakesTheBatchAndTheOutputOfAMaxPoolStem) {
+  const Plan plan(passes_of(stem_on_a_batch, cpu_device(), 24, true));
+  for (const std::string_view kernel : {Add::name, BatchNormForward::name}) {
+    EXPECT_EQ(std::ranges::count_if(
+                  plan.launches(),
+                  [&](const PlannedLaunch& planned) { return planned.launch.kernel == kernel; }),
+              2)
+        << kernel;
+  }
 }
 
 TEST(FusedBlockPlan, WritesOverAnActivationOnlyIfNothingElseNeedsIt) {

@@ -76,8 +76,9 @@ TEST(Counts, FusionAtLeastHalvesActivationTraffic) {
   EXPECT_LE(fused_share("tssn", &StepCounts::activation_bytes), 0.5);
 }
 
-TEST(Counts, FusionAtLeastHalvesTheArenaOfTssn) {
-  EXPECT_LE(fused_share("tssn", &StepCounts::arena_bytes), 0.5);
+TEST(Counts, FusionAtLeastHalvesActivationMemory) {
+  EXPECT_LE(fused_share("twin-cnn", &StepCounts::activation_arena_bytes), 0.5);
+  EXPECT_LE(fused_share("tssn", &StepCounts::activation_arena_bytes), 0.5);
 }
 
 TEST(Roofline, TheTighterLimitDecides) {
