@@ -102,6 +102,12 @@ const std::vector<LayerCase>& layer_cases() {
          const Tensor x = inputs.variable("x", {3, 4});
          return add(add(x, inputs.variable("other", {3, 4})), relu(x));
        }},
+      {"add", "two tensors read three times and twice",
+       [](CaseInputs& inputs) {
+         const Tensor x = inputs.variable("x", {3, 4});
+         const Tensor other = inputs.variable("other", {3, 4});
+         return add(add(add(x, other), sigmoid(add(x, other))), relu(x));
+       }},
       {"average_pool", "3x3 stride 2",
        [](CaseInputs& inputs) {
          return average_pool(inputs.variable("x", {2, 6, 7, 2}), overlapping);

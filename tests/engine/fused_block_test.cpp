@@ -186,6 +186,16 @@ TEST(FusedBlockPlan, LeavesAReluToTheConvolutionOrThePoolAfterIt) {
   EXPECT_THAT(plan.listing(), testing::Not(testing::HasSubstr("bias_relu")));
 }
 
+TEST(FusedBlockPlan, AddsTheGradientsOfSharedWeightsInOneLaunch) {
+  const Tower twice = [](Layers& layers, Tensor x) {
+    for (int use = 0; use < 2; ++use) x = layers.conv("shared", x, 1, square_window(3));
+    return x;
+  };
+  const Plan plan(passes_of(twice, cpu_device(), 8, true));
+  EXPECT_EQ(plan.launches().back().launch.kernel, "add_many");
+  EXPECT_THAT(plan.listing(), testing::Not(testing::HasSubstr("add ")));
+}
+
 TEST(FusedBlockPlan, RemakesTheBatchAndTheOutputOfAMaxPoolStem) {
   const Plan plan(passes_of(stem_on_a_batch, cpu_device(), 24, true));
   for (const std::string_view kernel : {Add::name, BatchNormForward::name}) {
