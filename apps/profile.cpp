@@ -109,8 +109,8 @@ class ProfileCommand {
     add_output_file(app, "--trace", trace_, ".json", "Write a trace for Perfetto");
     add_output_file(app, "--roofline", plot_, ".svg", "Draw the roofline");
     app.add_flag("--counts", counts_, "Count the fused and the unfused step, and run nothing")
-        ->excludes("--trace", "--roofline", "--data", "--no-fuse", "--branches", "--variant", "--device",
-                   "--precision");
+        ->excludes("--trace", "--roofline", "--data", "--no-fuse", "--branches", "--variant",
+                   "--device", "--precision");
     add_json_flag(app, as_json_);
     app.add_flag("--once", once_, "Run one step, launch by launch and untimed, for Nsight")
         ->excludes("--trace", "--roofline", "--counts", "--json");

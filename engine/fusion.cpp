@@ -68,8 +68,8 @@ std::shared_ptr<const Op> conv_block(const Chain& chain) {
 
 template <class Pool>
 std::shared_ptr<const Op> norm_block(const Chain& chain) {
-  return std::make_shared<NormBlock<Pool>>(chain.conv(), chain.op<BatchNorm>(3),
-                                           chain.op<Pool>(4), chain.find<RandomDrop>());
+  return std::make_shared<NormBlock<Pool>>(chain.conv(), chain.op<BatchNorm>(3), chain.op<Pool>(4),
+                                           chain.find<RandomDrop>());
 }
 
 // The first that matches wins, so longer chains stand first.
@@ -80,7 +80,9 @@ const std::vector<Pattern> patterns{
        return std::make_shared<SqueezeExcite>();
      },
      .applies = is_squeeze_excite},
-    {.ops = {"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"}, .replacement = norm_block<MaxPool>, .output = ConvInput::cheap},
+    {.ops = {"conv", "bias", "relu", "batch_norm", "max_pool", "dropout?"},
+     .replacement = norm_block<MaxPool>,
+     .output = ConvInput::cheap},
     {{"conv", "bias", "relu", "batch_norm", "average_pool", "dropout?"}, norm_block<AveragePool>},
     {{"conv", "bias", "relu", "lrn?", "max_pool", "dropout?"}, conv_block},
     {.ops = {"conv", "bias", "relu"},

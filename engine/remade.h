@@ -13,7 +13,8 @@ inline Tensor remade(const Tensor& tensor) {
   again->inputs = first.producer->inputs;
   again->outputs = first.producer->outputs;
   again->bind = first.producer->bind;
-  return {tensor.device(), tensor.shape(), tensor.dtype(), {.producer = again, .output = first.output}};
+  return {
+      tensor.device(), tensor.shape(), tensor.dtype(), {.producer = again, .output = first.output}};
 }
 
 }  // namespace paraph

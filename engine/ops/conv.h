@@ -16,7 +16,8 @@ enum class ConvInput {
 // Inputs: x, weight.
 class Conv final : public Op {
  public:
-  explicit Conv(ConvWindow window, ConvInput input = ConvInput::any) : window_(window), input_(input) {}
+  explicit Conv(ConvWindow window, ConvInput input = ConvInput::any)
+      : window_(window), input_(input) {}
 
   std::string_view name() const override { return "conv"; }
   ConvWindow window() const { return window_; }
@@ -52,7 +53,8 @@ class Conv final : public Op {
     KernelCall data(x.device(), ConvBackwardData{x.dtype(), shape});
     data.reads(data->dy, dy);
     data.reads(data->weight, weight.in(x.dtype()));
-    if (input_ != ConvInput::rectified) return {data.writes(data->dx, x.shape(), x.dtype()), dweight};
+    if (input_ != ConvInput::rectified)
+      return {data.writes(data->dx, x.shape(), x.dtype()), dweight};
     data.reads(data->x, x);
     const Tensor dx = data.writes_over(data->dx, x);
     data.writes(data->dbias, {shape.channels}, wide(x.dtype()));
@@ -61,7 +63,9 @@ class Conv final : public Op {
 
   // Of the bias that a `rectified` input had: the next output of the launch that gave its `dx`.
   static Tensor bias_gradient_beside(const Tensor& dx) {
-    return {dx.device(), {dx.shape().back()}, wide(dx.dtype()),
+    return {dx.device(),
+            {dx.shape().back()},
+            wide(dx.dtype()),
             {.producer = dx.storage().producer, .output = dx.storage().output + 1}};
   }
 

@@ -12,7 +12,8 @@ namespace paraph {
 // Inputs: x, weight, bias.
 class ConvBiasRelu final : public Op {
  public:
-  ConvBiasRelu(Conv conv, BiasRelu::Steps steps, bool feeds_conv = false) : conv_(std::move(conv)), steps_(steps), feeds_conv_(feeds_conv) {}
+  ConvBiasRelu(Conv conv, BiasRelu::Steps steps, bool feeds_conv = false)
+      : conv_(std::move(conv)), steps_(steps), feeds_conv_(feeds_conv) {}
 
   std::string_view name() const override { return "conv_bias_relu"; }
 
@@ -21,7 +22,8 @@ class ConvBiasRelu final : public Op {
   }
 
   Tensors backward(const Tensors& inputs, const Traced& traced, const Tensor& dy) const override {
-    const Tensors outer = feeds_conv_ ? Tensors{dy, Conv::bias_gradient_beside(dy)} : BiasRelu(steps_).backward({}, traced, dy);
+    const Tensors outer = feeds_conv_ ? Tensors{dy, Conv::bias_gradient_beside(dy)}
+                                      : BiasRelu(steps_).backward({}, traced, dy);
     const Tensors inner = conv_.gradients(inputs[0], inputs[1], outer[0]);
     return {inner[0], inner[1], outer[1]};
   }

@@ -37,7 +37,7 @@ struct BiasReluBackward {
   Columns shape;
   const void* dy;
   const void* y = nullptr;
-  void* dx = nullptr;  // may be y itself
+  void* dx = nullptr;     // may be y itself
   void* dbias = nullptr;  // wide
 
   Cost cost() const { return {2.0 * shape.count(), bytes_of((y ? 3 : 1) * shape.count(), dtype)}; }

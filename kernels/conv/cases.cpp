@@ -71,7 +71,8 @@ const CaseRegistration registration([] {
   add_conv_cases("twin-cnn conv2", {0, 38, 54, 32, 64, square_window(3, 1, 2)}, true);
   add_conv_cases("twin-cnn conv3", {0, 19, 27, 64, 128, square_window(3, 1, 1)}, true);
   add_conv_cases("twin-cnn conv4", {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
-  add_data_case({"twin-cnn conv4, through a ReLU", true}, {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
+  add_data_case({"twin-cnn conv4, through a ReLU", true},
+                {0, 19, 27, 128, 256, square_window(3, 1, 1)}, true);
 
   add_odd_shape({1, 1, 1, 8, 8, square_window(1)}, false);
   add_odd_shape({1, 37, 41, 1, 96, square_window(11, 4)}, true);

@@ -250,7 +250,8 @@ void forward(const ConvForward& conv, const Context& context) {
 
 void backward_data(const ConvBackwardData& conv, const Context& context) {
   const bool is_bare = conv.x == nullptr;
-  run({data_pass, conv.dtype, conv.shape, is_bare ? conv.dx : spare(context), conv.weight, conv.dy}, context);
+  run({data_pass, conv.dtype, conv.shape, is_bare ? conv.dx : spare(context), conv.weight, conv.dy},
+      context);
   if (is_bare) return;
   const BiasReluBackward epilogue{
       .dtype = conv.dtype,

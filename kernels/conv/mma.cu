@@ -147,7 +147,8 @@ __device__ void store_masked(const P& product, const BlockShare<Tile>& share, St
   Pack<bf16> activations[passes] = {};
 #pragma unroll
   for (int pass = 0; pass < passes; ++pass) {
-    if (exists(pass)) activations[pass] = load_pack<bf16>(image.activations(pixel_of(pass)), channel);
+    if (exists(pass))
+      activations[pass] = load_pack<bf16>(image.activations(pixel_of(pass)), channel);
   }
   float totals[8] = {};
 #pragma unroll
@@ -285,7 +286,8 @@ Variant<Kernel> mma_variant(KernelFunction<Kernel> run,
 template <class Kernels, class Name>
 Registration register_passes(Name name) {
   using Passes = ImplicitGemm<Kernels, bf16>;
-  return Registration{name(mma_variant(Passes::forward)), name(mma_variant(Passes::backward_data, Passes::data_workspace_bytes)),
+  return Registration{name(mma_variant(Passes::forward)),
+                      name(mma_variant(Passes::backward_data, Passes::data_workspace_bytes)),
                       name(mma_variant(Passes::backward_weights, Passes::weights_workspace_bytes))};
 }
 
@@ -297,10 +299,9 @@ Registration register_tile() {
   });
 }
 
-const Registration registrations[] = {register_passes<MmaKernels>(std::identity{}),
-                                      register_tile<MmaTile<32>>(), register_tile<MmaTile<64>>(),
-                                      register_tile<MmaTile<128, 3>>(),
-                                      register_tile<MmaTile<128>>()};
+const Registration registrations[] = {
+    register_passes<MmaKernels>(std::identity{}), register_tile<MmaTile<32>>(),
+    register_tile<MmaTile<64>>(), register_tile<MmaTile<128, 3>>(), register_tile<MmaTile<128>>()};
 
 }  // namespace
 }  // namespace paraph

@@ -99,7 +99,8 @@ __device__ void store_bias_sums(const P& product, const BlockShare<Tile>& share,
   auto* by_run = shared_memory<float[Tile::columns]>();
   __syncthreads();
 #pragma unroll
-  for (int own = 0; own < count; ++own) by_run[threadIdx.x / threads_across][column_of(own)] = sums[own];
+  for (int own = 0; own < count; ++own)
+    by_run[threadIdx.x / threads_across][column_of(own)] = sums[own];
   __syncthreads();
   const int column = share.first_column + threadIdx.x;
   if (threadIdx.x >= Tile::columns || column >= product.columns) return;
@@ -182,15 +183,15 @@ struct ImplicitGemm {
     const DeviceInfo& device = context.device.info();
     const ReluMask mask{conv.x, as<float>(context.workspace), mask_parts(shape, device)};
     for_each_phase(shape, device, [&](const Phase& phase, int first_part) {
-        multiply(
-            Product<SumColumns<WindowMatrix>, SumRows<MirroredWeights>, ImageGradient<T>>{
-                .rows = phase.dy.rows(),
-                .columns = shape.channels,
-                .depth = phase.weights.rows,
-                .left = {as<T>(conv.dy), phase.dy},
-                .right = {as<T>(conv.weight), phase.weights},
-                .result = {{as<T>(conv.dx), phase.dx}, mask, first_part}},
-            shape, context);
+      multiply(
+          Product<SumColumns<WindowMatrix>, SumRows<MirroredWeights>, ImageGradient<T>>{
+              .rows = phase.dy.rows(),
+              .columns = shape.channels,
+              .depth = phase.weights.rows,
+              .left = {as<T>(conv.dy), phase.dy},
+              .right = {as<T>(conv.weight), phase.weights},
+              .result = {{as<T>(conv.dx), phase.dx}, mask, first_part}},
+          shape, context);
     });
     mask.add_up(conv, context);
   }
@@ -225,7 +226,8 @@ struct ImplicitGemm {
   template <class Visit>
   static int for_each_phase(const ConvShape& shape, const DeviceInfo& device, Visit visit) {
     int tile_rows = 0;
-    Kernels::with_tile(shape, shape.channels, device, [&]<class Tile>() { tile_rows = Tile::rows; });
+    Kernels::with_tile(shape, shape.channels, device,
+                       [&]<class Tile>() { tile_rows = Tile::rows; });
     int tiles = 0;
     for (int y = 0; y < std::min(shape.window.stride_y, shape.height); ++y) {
       for (int x = 0; x < std::min(shape.window.stride_x, shape.width); ++x) {

@@ -1,5 +1,6 @@
 // What a data gradient on CUDA needs to go on through a ReLU and its bias. Each part of the pixels
-// leaves its own sums for the bias in the workspace, and a second launch adds them in a fixed order.
+// leaves its own sums for the bias in the workspace, and a second launch adds them in a fixed
+// order.
 #pragma once
 
 #include "kernels/conv/conv.h"

@@ -58,9 +58,11 @@ class Convolution : public Pass {
 
   Convolution(const ConvBackwardData& conv, const Multiplier& multiplier)
       : Convolution(multiplier, Geometry::transposed(conv.shape), conv.shape, conv.dy, conv.weight,
-                    conv.shape.channels, {.dtype = conv.dtype, .values = conv.dx, .mask = {conv.x}}) {
+                    conv.shape.channels,
+                    {.dtype = conv.dtype, .values = conv.dx, .mask = {conv.x}}) {
     if (conv.x == nullptr) return;
-    bias_sums_ = {as<float>(conv.dbias), panels_.columns, blocks_.count(), reserve(panels_.padded_columns(), blocks_.count())};
+    bias_sums_ = {as<float>(conv.dbias), panels_.columns, blocks_.count(),
+                  reserve(panels_.padded_columns(), blocks_.count())};
   }
 
   void run(const Context& context) const {
@@ -188,7 +190,8 @@ class Convolution : public Pass {
                    as<std::byte>(result_.values) + panels_.first(panel) * source_.value_bytes(),
                    {.listed = results},
                    result_.bias != nullptr ? result_.bias + panels_.first(panel) : nullptr,
-                   result_.relu, mask_of(context, block, panel)}};
+                   result_.relu,
+                   mask_of(context, block, panel)}};
 
     const int pixels = images.size() * down.count * across.count;
     const int batches = ceil_div(pixels, gathered_pixels);

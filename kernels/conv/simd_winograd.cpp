@@ -125,7 +125,11 @@ class WinogradConvolution : public WinogradPass {
            .upcoming = {rows_of(windowed_, first_tile + tiles, tiles, panels.size(), part),
                         rows_of(covered_, upcoming_results, tiles, panels.size(), part)}});
       const int first = panels_.first(panel);
-      const ReluMask mask = activation_ == nullptr ? ReluMask{} : ReluMask{activation_, bias_sums_.of_block(context, first_tile / block_tiles_) + first};
+      const ReluMask mask =
+          activation_ == nullptr
+              ? ReluMask{}
+              : ReluMask{activation_,
+                         bias_sums_.of_block(context, first_tile / block_tiles_) + first};
       winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
                             sum_stride_, panels_.width, bias_ != nullptr ? bias_ + first : nullptr,
                             relu_, mask});

@@ -227,7 +227,8 @@ Registration register_passes(Name name) {
           .name = "tiled", .rung = Rung::tiled, .run = by_dtype(InBf16::forward, InF32::forward)}),
       name(Variant<ConvBackwardData>{.name = "tiled",
                                      .rung = Rung::tiled,
-                                     .workspace_bytes = InF32::data_workspace_bytes, .run = by_dtype(InBf16::backward_data, InF32::backward_data)}),
+                                     .workspace_bytes = InF32::data_workspace_bytes,
+                                     .run = by_dtype(InBf16::backward_data, InF32::backward_data)}),
       name(Variant<ConvBackwardWeights>{
           .name = "tiled",
           .rung = Rung::tiled,

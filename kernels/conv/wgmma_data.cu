@@ -104,14 +104,15 @@ __device__ void store(const Sums<Tile>& sums, const TensorMap& result, int warp,
   if (threadIdx.x % 32 != 0) return;
 #pragma unroll
   for (int slab = 0; slab < Tile::columns / Tile::slab_columns; ++slab) {
-    tma_store(result, staging.data + slab * staging.slab_bytes, first_column + slab * Tile::slab_columns,
-              first_row);
+    tma_store(result, staging.data + slab * staging.slab_bytes,
+              first_column + slab * Tile::slab_columns, first_row);
   }
   tma_store_commit();
 }
 
 template <Major major, bool is_masked, class Tile>
-__device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, const ReluMask& mask, int warp) {
+__device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result,
+                               const ReluMask& mask, int warp) {
   const Problem& problem = plan.problem;
   const WindowMatrix& windows = problem.windows;
   const int lane = threadIdx.x % 32;
@@ -169,7 +170,8 @@ __device__ void multiply_tiles(const Plan<Tile>& plan, const TensorMap& result, 
 
 template <Major major, bool is_masked, class Tile>
 __global__ void __launch_bounds__(Tile::threads, 1)
-    wgmma_data_kernel(const __grid_constant__ Maps maps, const __grid_constant__ Plan<Tile> plan, const __grid_constant__ ReluMask mask) {
+    wgmma_data_kernel(const __grid_constant__ Maps maps, const __grid_constant__ Plan<Tile> plan,
+                      const __grid_constant__ ReluMask mask) {
   plan.patches.initialise(1, Tile::warps);
   plan.weights.initialise(1, Tile::warps);
   start_block();
@@ -234,7 +236,7 @@ bool supports(const Kernel& conv, const DeviceInfo& device) {
 template <class Choice>
 void run(const ConvForward& conv, const Context& context) {
   Choice::with_plan(problem_of(conv), context.device.info(),
-            [&](const auto& plan) { launch_plan<Major::k, false>(plan, {}, context); });
+                    [&](const auto& plan) { launch_plan<Major::k, false>(plan, {}, context); });
 }
 
 template <class Choice>
@@ -251,16 +253,17 @@ void run(const ConvBackwardData& conv, const Context& context) {
 template <class Choice>
 size_t workspace_bytes(const ConvBackwardData& conv, const DeviceInfo& device) {
   int parts = 0;
-  Choice::with_plan(problem_of(conv), device, [&](const auto& plan) { parts = mask_parts(plan, device); });
+  Choice::with_plan(problem_of(conv), device,
+                    [&](const auto& plan) { parts = mask_parts(plan, device); });
   return ReluMask::workspace_bytes(conv, parts);
 }
 
 template <class Kernel, class Choice = ByShape>
 Variant<Kernel> wgmma_variant() {
   Variant<Kernel> variant{.name = "wgmma",
-          .rung = Rung::wgmma,
-          .supports = supports<Kernel, Choice>,
-          .run = KernelFunction<Kernel>{run<Choice>}};
+                          .rung = Rung::wgmma,
+                          .supports = supports<Kernel, Choice>,
+                          .run = KernelFunction<Kernel>{run<Choice>}};
   if constexpr (major_of<Kernel> == Major::mn) variant.workspace_bytes = workspace_bytes<Choice>;
   return variant;
 }

@@ -100,7 +100,8 @@ struct Staging {
   char* data;
 
   __device__ explicit Staging(int warp)
-      : data(shared_memory<char>() + header_bytes + warp * (Plan<Tile>::staged_bytes / Tile::warps)) {}
+      : data(shared_memory<char>() + header_bytes +
+             warp * (Plan<Tile>::staged_bytes / Tile::warps)) {}
 
   __device__ char* at(int row, int column) const {
     return data + column / Tile::slab_columns * slab_bytes +
@@ -117,7 +118,8 @@ struct Staging {
     for (int piece = 0; piece < Tile::columns / 16; ++piece) {
 #pragma unroll
       for (int block = 0; block < Tile::blocks; ++block) {
-        visit(data + piece / slab_pieces * slab_bytes + block * 16 * Slab::pitch + (own ^ piece % slab_pieces * 32),
+        visit(data + piece / slab_pieces * slab_bytes + block * 16 * Slab::pitch +
+                  (own ^ piece % slab_pieces * 32),
               &sums[block][8 * piece]);
       }
     }

@@ -2,8 +2,8 @@
 //
 // While a warp multiplies, cp.async brings its rows of x into the shared memory where its results
 // will be staged. It then swaps them, fragment by fragment, for its sums under their mask. To sum
-// the columns each lane reads back 16 bytes a row, so it also stores them, in place of TMA. No other
-// warp touches those rows, which lets dx be x.
+// the columns each lane reads back 16 bytes a row, so it also stores them, in place of TMA. No
+// other warp touches those rows, which lets dx be x.
 #pragma once
 
 #include "kernels/conv/relu_mask.cuh"
@@ -34,7 +34,8 @@ class MaskedStore {
       ldmatrix_x4(packed, row);
 #pragma unroll
       for (int pair = 0; pair < 4; ++pair) {
-        packed[pair] = rectify_gradients(pack_bf16x2(square[2 * pair], square[2 * pair + 1]), packed[pair]);
+        packed[pair] =
+            rectify_gradients(pack_bf16x2(square[2 * pair], square[2 * pair + 1]), packed[pair]);
       }
       stmatrix_x4(row, packed);
     });
@@ -53,10 +54,12 @@ class MaskedStore {
   __device__ void finish_block() const {
     const auto [down, across] = plan_.tiles_across.divide(blockIdx.x);
     const int lane = threadIdx.x % 32;
-    const int first = across * Tile::columns + lane % lanes_across * pack + lane / lanes_across * kept;
+    const int first =
+        across * Tile::columns + lane % lanes_across * pack + lane / lanes_across * kept;
 #pragma unroll
     for (int own = 0; own < kept; ++own) {
-      if (first + own < plan_.problem.columns) mask_.sum_of(first + own, down * Tile::warps + warp_) = kept_[own];
+      if (first + own < plan_.problem.columns)
+        mask_.sum_of(first + own, down * Tile::warps + warp_) = kept_[own];
     }
   }
 
@@ -74,9 +77,11 @@ class MaskedStore {
 #pragma unroll
     for (int above = 0; above < Plan<Tile>::warp_rows; above += 32 / lanes_across) {
       const int row = above + lane / lanes_across;
-      const bool exists = first_row + row < problem.windows.rows() && first_column + column < problem.columns;
+      const bool exists =
+          first_row + row < problem.windows.rows() && first_column + column < problem.columns;
       // Unsigned, since it may overflow beyond the edge.
-      const unsigned index = static_cast<unsigned>(first_row + row) * problem.columns + first_column + column;
+      const unsigned index =
+          static_cast<unsigned>(first_row + row) * problem.columns + first_column + column;
       visit(Staging<Tile>(warp_).at(row, column), static_cast<int>(index), exists);
     }
   }
@@ -91,7 +96,8 @@ class MaskedStore {
     for (int own = 0; own < half; ++own) {
       const float lower = totals[own];
       const float upper = totals[half + own];
-      totals[own] = (takes_upper ? upper : lower) + __shfl_xor_sync(whole_warp, takes_upper ? lower : upper, distance);
+      totals[own] = (takes_upper ? upper : lower) +
+                    __shfl_xor_sync(whole_warp, takes_upper ? lower : upper, distance);
       if constexpr (half == kept) kept_[own] += totals[own];
     }
     if constexpr (half > kept) keep<half / 2>(totals);

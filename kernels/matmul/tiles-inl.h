@@ -134,10 +134,9 @@ void finish_tile(const Product& product, int first_row, int rows, const float* s
 void multiply(const Product& product) {
   const Result& result = product.result;
   const bool is_bf16 = result.dtype == DType::bf16;
-  const bool is_finished_in_registers = !is_bf16 && result.bias == nullptr && !result.relu &&
- result.mask.activation == nullptr &&
-                                        result.rows.listed == nullptr &&
-                                        product.columns % lanes == 0;
+  const bool is_finished_in_registers =
+      !is_bf16 && result.bias == nullptr && !result.relu && result.mask.activation == nullptr &&
+      result.rows.listed == nullptr && product.columns % lanes == 0;
   const int vectors = ceil_div(product.columns, lanes);
   // Rows are shared out evenly, since a tile of one or two would wait on its own sums.
   const int tiles = ceil_div(product.rows, tile_rows_for(vectors));

@@ -74,8 +74,9 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
       Maximum<T> maximum = window_maximum(x + cell.in + channel, window, row_pitch, channels,
                                           load_first(bits_tag<T>, flips + channel, count), count);
       if (pool.follows_relu) {
-        maximum.winner = hn::IfThenElse(hn::Gt(maximum.value, hn::Zero(bits_tag<T>)), maximum.winner,
-                                        hn::Or(maximum.winner, hn::Set(bits_tag<T>, dropped_bit)));
+        maximum.winner =
+            hn::IfThenElse(hn::Gt(maximum.value, hn::Zero(bits_tag<T>)), maximum.winner,
+                           hn::Or(maximum.winner, hn::Set(bits_tag<T>, dropped_bit)));
       }
       if (pool.norm.mean) maximum.value = narrow(normalize[channel](widen<T>(maximum.value)));
       if (pool.dropout.counter) {
