@@ -109,7 +109,8 @@ Plan::Plan(Tensors outputs, const VariantChoice& variants, bool in_branches)
       const KernelNode::Output& output = node->outputs[index];
       std::byte* address = buffers.address(arena_, node, index);
       output.set(address);
-      if (address != nullptr) operands.push_back({address, output.bytes, output.dtype, false, true});
+      if (address != nullptr)
+        operands.push_back({address, output.bytes, output.dtype, false, true});
     }
     const std::vector<Launch> candidates = node->bind();
     launches_.push_back({node->layer, variants.choose(candidates), candidates, operands});
@@ -120,6 +121,7 @@ Plan::Plan(Tensors outputs, const VariantChoice& variants, bool in_branches)
 // In one line all launches share the same scratch. In branches, neighbours get their own.
 void Plan::place_workspaces() {
   std::vector<Lifetime> lifetimes;
+  lifetimes.reserve(launches_.size());
   for (int time = 0; time < std::ssize(launches_); ++time) {
     lifetimes.push_back({launches_[time].launch.workspace_bytes, time, time + int{in_branches_}});
   }
@@ -141,10 +143,11 @@ void Plan::run_one_by_one() {
 void Plan::run() {
   if (!replay_) {
     // The recording outlives a move of this plan, so it must not hold `this`.
-    replay_ = device().record([&on = device(), launches = std::span(launches_), forks = in_branches_] {
-      if (forks) return enqueue_in_branches(on, launches);
-      for (const PlannedLaunch& planned : launches) planned.launch.run({on, planned.workspace});
-    });
+    replay_ =
+        device().record([&on = device(), launches = std::span(launches_), forks = in_branches_] {
+          if (forks) return enqueue_in_branches(on, launches);
+          for (const PlannedLaunch& planned : launches) planned.launch.run({on, planned.workspace});
+        });
   }
   replay_();
 }

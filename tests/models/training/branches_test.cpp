@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/ops/add.h"
+#include "engine/ops/bias_relu.h"
 #include "models/training/random_step.h"
 #include "tests/models/training/observed_step.h"
 
@@ -78,6 +80,21 @@ TEST_F(CudaBranches, KeepTheBitsOverManyOrders) {
   for (const bool fuse : {true, false}) {
     EXPECT_TRUE(bits_of(network, backend(true, fuse), 12) ==
                 bits_of(network, backend(false, fuse), 12));
+  }
+}
+
+// The networks above are too small on the emulator for their buffers to share memory.
+TEST_F(CudaBranches, ALaunchWaitsForTheReadersOfTheMemoryThatItTakesOver) {
+  const Tensor x = Tensor::leaf(cuda_device(), {4100, 64}, DType::f32);
+  x.write(std::vector<float>(x.count(), 1));
+  const Tensor first = relu(relu(x));
+  const Tensor second = add(x, x);
+  Plan plan({first, second}, {}, /*in_branches=*/true);
+  ASSERT_EQ(plan.arena_bytes(), 2 * x.bytes());
+  for (int replay = 0; replay < 16; ++replay) {
+    plan.run();
+    EXPECT_EQ(plan.read(0).back(), 1);
+    EXPECT_EQ(plan.read(1).back(), 2);
   }
 }
 
