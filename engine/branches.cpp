@@ -58,8 +58,10 @@ void enqueue_in_branches(Device& device, std::span<const PlannedLaunch> launches
   const std::vector<std::vector<size_t>> dependencies = dependencies_of(launches);
   std::vector<Task> tasks;
   for (const PlannedLaunch& planned : launches) {
-    tasks.push_back(
-        {[&] { planned.launch.run({device, planned.workspace}); }, dependencies[tasks.size()]});
+    tasks.push_back({[&] {
+                       planned.launch.run({device, planned.workspace});
+                     },
+                     dependencies[tasks.size()]});
   }
   enqueue_in_branches(device, tasks);
 }

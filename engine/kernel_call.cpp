@@ -30,7 +30,8 @@ void KernelCallBase::add_input(const Tensor& tensor, KernelNode::SetPointer set,
   if (producer && producer->number >= node_->number) {
     throw std::logic_error("a kernel's inputs must be made before its call");
   }
-  node_->inputs.push_back({tensor.storage(), std::move(set), tensor.bytes(), tensor.dtype(), is_updated});
+  node_->inputs.push_back(
+      {tensor.storage(), std::move(set), tensor.bytes(), tensor.dtype(), is_updated});
 }
 
 Tensor KernelCallBase::add_output(const Shape& shape, DType dtype, bool only_if_read,

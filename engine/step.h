@@ -24,8 +24,8 @@ inline Plan plan_inference(const Tensors& outputs, const PlanOptions& options = 
 inline Plan plan_training(const Tensor& loss, const Optimizer& optimizer,
                           const PlanOptions& options = {}) {
   const Tensor fused = options.rewrite({loss}).front();
-  return Plan({fused, optimizer.update(gradients(fused, optimizer.parameters()))},
-              options.variants, options.in_branches);
+  return Plan({fused, optimizer.update(gradients(fused, optimizer.parameters()))}, options.variants,
+              options.in_branches);
 }
 
 }  // namespace paraph

@@ -18,19 +18,22 @@ constexpr int most_losses = 3;
 
 Json json_of(const Entry& entry) {
   const Launch& launch = entry.launch;
-  return {{"model", entry.model},      {"shape", entry.shape},
-          {"kernel", launch.kernel},   {"variant", launch.variant},
-          {"flops", launch.cost.flops}, {"bytes", launch.cost.bytes},
+  return {{"model", entry.model},          {"shape", entry.shape},
+          {"kernel", launch.kernel},       {"variant", launch.variant},
+          {"flops", launch.cost.flops},    {"bytes", launch.cost.bytes},
           {"is_default", entry.is_default}};
 }
 
-std::string variant_key(const Json& row) { return row.at("kernel").dump() + row.at("variant").dump(); }
+std::string variant_key(const Json& row) {
+  return row.at("kernel").dump() + row.at("variant").dump();
+}
 
 std::string entry_key(const Json& row) {
   return row.at("model").dump() + row.at("shape").dump() + variant_key(row);
 }
 
-void write_line(const std::filesystem::path& file, const std::string& line, std::ios::openmode mode) {
+void write_line(const std::filesystem::path& file, const std::string& line,
+                std::ios::openmode mode) {
   std::ofstream out(file, mode);
   if (!(out << line << '\n' << std::flush)) {
     throw InputError(fmt::format("{}: cannot be written", file.string()));
@@ -49,7 +52,9 @@ Journal::Journal(std::filesystem::path file, int hang_seconds)
   }
 }
 
-bool Journal::has(const Entry& entry) const { return is_sound_.contains(entry_key(json_of(entry))); }
+bool Journal::has(const Entry& entry) const {
+  return is_sound_.contains(entry_key(json_of(entry)));
+}
 
 bool Journal::may_run(const Entry& entry) const {
   const Json row = json_of(entry);
@@ -63,8 +68,10 @@ bool Journal::may_run(const Entry& entry) const {
 void Journal::add(const Entry& entry, const Finding& finding) {
   Json row = json_of(entry);
   row["status"] = finding.status;
-  if (!finding.against.empty()) row.update({{"against", finding.against}, {"error", finding.error}});
-  if (finding.time) row.update({{"seconds", finding.time->seconds}, {"spread", finding.time->spread}});
+  if (!finding.against.empty())
+    row.update({{"against", finding.against}, {"error", finding.error}});
+  if (finding.time)
+    row.update({{"seconds", finding.time->seconds}, {"spread", finding.time->spread}});
   append(row.dump());
 }
 

@@ -1,7 +1,8 @@
 // What a sweep has found so far, as a file of JSON lines that outlives the process.
 //
 // A hang or a GPU fault ends the process. The entry in hand is then still in JOURNAL.running, and
-// tools/gpu-check moves it into the journal as "hung" or "crashed" before it starts the sweep again.
+// tools/gpu-check moves it into the journal as "hung" or "crashed" before it starts the sweep
+// again.
 #pragma once
 
 #include <filesystem>

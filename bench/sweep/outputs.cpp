@@ -43,7 +43,9 @@ Outputs::Outputs(Device& device, const PlannedLaunch& planned) : device_(device)
   constexpr uint8_t poison = 0xff;  // a NaN in every floating type
   for (const Access& output : planned.operands) {
     if (!output.is_written) continue;
-    const auto reads_it = [&](const Access& other) { return other.is_read && other.overlaps(output); };
+    const auto reads_it = [&](const Access& other) {
+      return other.is_read && other.overlaps(output);
+    };
     if (std::ranges::none_of(planned.operands, reads_it)) {
       device.fill(output.address, poison, output.bytes);
     }

@@ -18,8 +18,8 @@ class Outputs {
   Values read() const;
 
   // The worst output's largest difference over its largest expected value, or over a thousandth of
-  // the largest in any output if that is more. For bytes, such as a pool's winners, which a near tie
-  // may change: the share that differ.
+  // the largest in any output if that is more. For bytes, such as a pool's winners, which a near
+  // tie may change: the share that differ.
   double error_between(const Values& actual, const Values& expected) const;
 
  private:

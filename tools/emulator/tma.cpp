@@ -66,8 +66,7 @@ struct BoxCopy {
   }
 };
 
-BoxCopy start_copy(const CUtensorMap& map, const void* shared, int rank,
-                   Coordinates origin) {
+BoxCopy start_copy(const CUtensorMap& map, const void* shared, int rank, Coordinates origin) {
   start_async_operation("a TMA copy");
   const BoxCopy copy{decode(map), to_shared_address(shared), origin};
   if (copy.tensor.rank != rank) {
