@@ -40,7 +40,8 @@ std::string pair_of(const Subject& subject, const Decision& decision) {
   const bool is_genuine = decision.label == Label::genuine;
   const bool accepted = decision.distance <= subject.threshold;
   const bool is_right = accepted == is_genuine;
-  return fmt::format("<p class='verdict {}'>{}: {} {}, at {:.4f}</p>\n", is_right ? "right" : "wrong",
+  return fmt::format("<p class='verdict {}'>{}: {} {}, at {:.4f}</p>\n",
+                     is_right ? "right" : "wrong",
                      name_text(subject.corpus.writers[decision.writer].name),
                      is_right ? "rightly" : "wrongly", accepted ? "accepted" : "rejected",
                      decision.distance) +
@@ -51,7 +52,8 @@ std::string pair_of(const Subject& subject, const Decision& decision) {
 std::string column(const Subject& subject, Label label, std::string_view title,
                    std::string_view how_to_read) {
   std::string pairs;
-  for (const Decision& decision : worst_of(subject.trial, label)) pairs += pair_of(subject, decision);
+  for (const Decision& decision : worst_of(subject.trial, label))
+    pairs += pair_of(subject, decision);
   return pairs.empty() ? "" : figure(title, pairs, how_to_read);
 }
 
@@ -62,7 +64,7 @@ std::string worst_mistakes(const Subject& subject) {
   std::string html = fmt::format(
       "<p>Each pair is one writer's worst. {}</p>\n",
       takes_scans(preprocessing)    ? "The scans are shown as the network sees them."
-      : has_pen_path(preprocessing) ? "A dot marks where the pen started. Speed and pressure "
+      : takes_traces(preprocessing) ? "A dot marks where the pen started. Speed and pressure "
                                       "count too, and a drawing does not show them."
                                     : "Each signature is drawn as its standardised features.");
   if (subject.forgeries != Label::genuine) {

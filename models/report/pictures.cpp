@@ -157,7 +157,7 @@ std::string input_picture(const Verifier& verifier, const Corpus& corpus, int sa
 }
 
 std::string sample_picture(const Verifier& verifier, const Corpus& corpus, int sample) {
-  return has_pen_path(verifier.preprocessing)
+  return takes_traces(verifier.preprocessing)
              ? trace_picture(load_trace(corpus.samples[sample].path))
              : input_picture(verifier, corpus, sample);
 }

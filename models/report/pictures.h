@@ -21,10 +21,6 @@ std::string input_picture(const Verifier& verifier, const Corpus& corpus, int sa
 // The pen's path for a pen trace, and otherwise the network's input.
 std::string sample_picture(const Verifier& verifier, const Corpus& corpus, int sample);
 
-inline bool has_pen_path(Preprocessing preprocessing) {
-  return !takes_scans(preprocessing) && preprocessing != Preprocessing::feature_table;
-}
-
 // Bright ink on black becomes dark ink on white, as on paper.
 GreyImage as_on_paper(GreyImage image);
 

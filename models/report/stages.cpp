@@ -65,7 +65,7 @@ std::string preprocessing_stages(const Subject& subject) {
   std::vector<Stage> stages;
   if (takes_scans(verifier.preprocessing)) {
     stages = scan_stages(read_scan(sample.path), verifier.preprocessing);
-  } else if (has_pen_path(verifier.preprocessing)) {
+  } else if (takes_traces(verifier.preprocessing)) {
     stages = {{sample_picture(verifier, subject.corpus, subject.example()), "The pen's path"}};
   }
   stages.push_back({input_picture(verifier, subject.corpus, subject.example()),
@@ -76,11 +76,11 @@ std::string preprocessing_stages(const Subject& subject) {
   for (const auto& [picture, label] : stages) {
     row += tile(picture, fmt::format("{}. {}", ++number, label));
   }
-  return figure(fmt::format("{} of {}, through <code>{}</code>",
-                            name_text(sample.path.filename().string()),
-                            name_text(subject.corpus.writers[sample.writer].name),
-                            preprocessing_name(verifier.preprocessing)),
-                tiles(row, "stages"), how_to_read(verifier), Span::whole);
+  return figure(
+      fmt::format("{} of {}, through <code>{}</code>", name_text(sample.path.filename().string()),
+                  name_text(subject.corpus.writers[sample.writer].name),
+                  preprocessing_name(verifier.preprocessing)),
+      tiles(row, "stages"), how_to_read(verifier), Span::whole);
 }
 
 }  // namespace paraph
