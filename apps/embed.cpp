@@ -19,11 +19,9 @@ class Embed {
 
   Exit run() const {
     const Backend backend = backend_.backend(files_.size());
-    const HostTensor rows =
-        embed(load_model(run_), {files_.begin(), files_.end()}, backend, progress_display());
-    write_npy(out_, rows);
-    backend_.note_choice(backend, files_.size());
-    fmt::print("{}: {}\n", printable(out_), text_of(rows.shape));
+    const Shape shape =
+        embed(load_model(run_), {files_.begin(), files_.end()}, out_, backend, progress_display());
+    fmt::print("{}: {}\n", printable(out_), text_of(shape));
     return Exit::done;
   }
 

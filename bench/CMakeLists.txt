@@ -18,6 +18,9 @@ target_link_libraries(kernel_sweep PRIVATE paraph_sweep)
 add_executable(step_bench step_bench.cpp)
 target_link_libraries(step_bench PRIVATE paraph_models CLI11::CLI11 benchmark::benchmark)
 
+add_executable(metrics_bench metrics_bench.cpp)
+target_link_libraries(metrics_bench PRIVATE paraph_models benchmark::benchmark)
+
 # They only parse and call.
 set_source_files_properties(kernel_bench.cpp step_bench.cpp sweep/journal.cpp sweep/main.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -37,6 +37,13 @@ void rename_durably(const std::filesystem::path& from, const std::filesystem::pa
 
 void write_atomically(const std::filesystem::path& path,
                       const std::vector<std::string_view>& parts) {
+  stream_atomically(path, [&](const Append& append) {
+    for (const std::string_view part : parts) append(part);
+  });
+}
+
+void stream_atomically(const std::filesystem::path& path,
+                       const std::function<void(const Append&)>& produce) {
   // Renaming over a folder fails, and over a device or a pipe would replace it.
   if (exists(path) && !is_regular_file(path)) {
     throw InputError(path.string() + ": cannot be written: not a regular file");
@@ -46,8 +53,13 @@ void write_atomically(const std::filesystem::path& path,
                                                              std::fclose);
   if (!file && (errno == ENOSPC || errno == EDQUOT)) fail_to_write(path);
   if (!file) throw InputError(path.string() + ": cannot be written: " + std::strerror(errno));
-  for (const std::string_view part : parts) {
-    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) fail_to_write(path);
+  try {
+    produce([&](std::string_view part) {
+      if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) fail_to_write(path);
+    });
+  } catch (...) {
+    std::remove(partial.c_str());
+    throw;
   }
   if (std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) fail_to_write(path);
   rename_durably(partial, path);

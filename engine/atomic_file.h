@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,12 @@ namespace paraph {
 void write_atomically(const std::filesystem::path& path,
                       const std::vector<std::string_view>& parts);
 
-// Where that keeps the new content until it is whole. Only a crash leaves it behind.
+// The same for content that is made as it is written. If `produce` throws, nothing changes.
+using Append = std::function<void(std::string_view)>;
+void stream_atomically(const std::filesystem::path& path,
+                       const std::function<void(const Append&)>& produce);
+
+// Where they keep the new content until it is whole. Only a crash leaves it behind.
 std::filesystem::path partial_path(const std::filesystem::path& path);
 
 // A rename that a power cut cannot undo once a later one has happened.

@@ -76,12 +76,50 @@ using Offsets = std::pair<uint64_t, uint64_t>;
   throw InputError("not a safetensors file");
 }
 
+// Metadata can hold megabytes of digits, which the JSON parser reads slowly. So long values with
+// nothing to unescape are cut out of the text, and go around it.
+struct ShortenedHeader {
+  std::string text;
+  std::map<int, std::string_view> long_values;  // by their number among all strings
+
+  explicit ShortenedHeader(std::string_view rest) {
+    constexpr size_t long_value = 4096;
+    for (int number = 0; number < max_header_values; ++number) {
+      const size_t opening = rest.find('"');
+      const size_t closing = closing_quote(rest, opening);
+      if (closing == std::string_view::npos) break;
+      const std::string_view value = rest.substr(opening + 1, closing - opening - 1);
+      const bool is_cut = value.size() >= long_value && rest.substr(0, opening).ends_with(':') &&
+                          value.find('\\') == std::string_view::npos;
+      if (is_cut) long_values[number] = value;
+      text.append(rest.substr(0, is_cut ? opening + 1 : closing)).push_back('"');
+      rest.remove_prefix(closing + 1);
+    }
+    text.append(rest);
+  }
+
+  static size_t closing_quote(std::string_view text, size_t quote) {
+    while (quote != std::string_view::npos) {
+      quote = text.find('"', quote + 1);
+      if (quote == std::string_view::npos) break;
+      const size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
+      if (backslashes % 2 == 0) break;
+    }
+    return quote;
+  }
+};
+
 // Parsed values take many times the memory of their text, so their number is bounded too.
 json parse_header(std::string_view text) {
+  const ShortenedHeader header(text);
   int values = 0;
-  return json::parse(text, [&](int /*depth*/, json::parse_event_t /*event*/, json& /*value*/) {
+  int strings = 0;
+  return json::parse(header.text, [&](int /*depth*/, json::parse_event_t /*event*/, json& value) {
     if (++values > max_header_values)
       throw InputError("its header lists far more than a model holds");
+    if (!value.is_string()) return true;
+    const auto cut = header.long_values.find(strings++);
+    if (cut != header.long_values.end()) value = std::string(cut->second);
     return true;
   });
 }
@@ -130,13 +168,16 @@ Safetensors parse(const MappedFile& file) {
   if (length > max_header_bytes) refuse_as_foreign({file.bytes.get(), file.size});
   if (length > file.size - length_bytes) throw InputError("cut short");
   const std::string_view text(file.bytes.get() + length_bytes, length);
-  const auto header = parse_header(text).get<json::object_t>();
+  json parsed = parse_header(text);
+  auto& header = parsed.get_ref<json::object_t&>();
   check_layout(header, file.size - length_bytes - length);
 
   Safetensors content;
-  for (const auto& [name, entry] : header) {
+  for (auto& [name, entry] : header) {
     if (name == "__metadata__") {
-      entry.get_to(content.metadata);
+      for (auto& [key, value] : entry.get_ref<json::object_t&>()) {
+        content.metadata[key] = std::move(value.get_ref<std::string&>());
+      }
     } else if (entry.at("dtype") == "F32") {
       content.tensors[name] = tensor_in(file, length_bytes + length, name, entry);
     }

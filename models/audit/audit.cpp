@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "models/data/parallel.h"
 #include "models/evaluation/metrics.h"
 
 namespace paraph {
@@ -21,7 +22,7 @@ std::vector<Inspection> inspect_all(const Listing& listing, const Progress& prog
       inspections[index] = inspect_file(path);
     }
   };
-  read_each(static_cast<int>(inspections.size()), inspect, "reading signatures", progress);
+  for_each_in_parallel(std::ssize(inspections), "reading signatures", progress, inspect);
   return inspections;
 }
 

@@ -49,13 +49,14 @@ std::vector<TrivialFeature> trivial_features(const GreyImage& scan) {
 }
 
 Inspection inspect_scan(const std::filesystem::path& path) {
-  const GreyImage scan = read_scan(path);
-  return naming_file(path, [&] {
-    return Inspection{.hash = content_hash(scan),
-                      .fingerprint = fingerprint_of_scan(scan),
-                      .file_type = image_type(path),
-                      .features = trivial_features(scan)};
+  Inspection result;
+  use_scan(path, [&](const GreyImage& scan) {
+    result = {.hash = content_hash(scan),
+              .fingerprint = fingerprint_of_scan(scan),
+              .file_type = image_type(path),
+              .features = trivial_features(scan)};
   });
+  return result;
 }
 
 double range_of(const PenTrace& trace, double PenPoint::*field) {

@@ -4,15 +4,13 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 #include <map>
-#include <mutex>
 #include <numeric>
 
 #include "kernels/errors.h"
 #include "models/data/files.h"
 #include "models/data/listing.h"
+#include "models/data/parallel.h"
 #include "models/data/pen_features.h"
 #include "models/data/scan.h"
 
@@ -29,14 +27,14 @@ void read_sample(Corpus& corpus, int64_t index) {
   Sample& sample = corpus.samples[index];
   const int64_t start = index * corpus.height * corpus.width;
   if (takes_scans(corpus.preprocessing)) {
-    const GreyImage scan = read_scan(sample.path);
-    sample.hash = content_hash(scan);
-    const GreyImage image =
-        preprocess_file(scan, sample.path, corpus.preprocessing, corpus.height, corpus.width);
-    sample.fingerprint = corpus.preprocessing == Preprocessing::clean
-                             ? fingerprint_of_cleaned(image)
-                             : fingerprint_of_scan(scan);
-    std::copy(image.pixels.begin(), image.pixels.end(), &corpus.pixels[start]);
+    use_scan(sample.path, [&](const GreyImage& scan) {
+      sample.hash = content_hash(scan);
+      const GreyImage image = preprocess(scan, corpus.preprocessing, corpus.height, corpus.width);
+      sample.fingerprint = corpus.preprocessing == Preprocessing::clean
+                               ? fingerprint_of_cleaned(image)
+                               : fingerprint_of_scan(scan);
+      std::copy(image.pixels.begin(), image.pixels.end(), &corpus.pixels[start]);
+    });
   } else if (takes_traces(corpus.preprocessing)) {
     const PenTrace trace = load_trace(sample.path);
     sample.hash = content_hash_of_trace(trace);
@@ -72,9 +70,8 @@ void read_samples(Corpus& corpus, const Progress& progress) {
   const bool scans = takes_scans(corpus.preprocessing);
   corpus.pixels.resize(scans ? int64_t{count} * corpus.height * corpus.width : 0);
   corpus.features.resize(scans ? 0 : int64_t{count} * corpus.height * corpus.width);
-  read_each(
-      count, [&](int index) { read_sample(corpus, index); },
-      fmt::format("reading {}", input_name(corpus.preprocessing)), progress);
+  for_each_in_parallel(count, fmt::format("reading {}", input_name(corpus.preprocessing)), progress,
+                       [&](int64_t index) { read_sample(corpus, index); });
   std::vector<std::string> untimed;
   for (const Sample& sample : corpus.samples) {
     if (sample.rate_is_assumed) untimed.push_back(sample.path);
@@ -213,30 +210,6 @@ uint64_t content_hash_of_trace(const PenTrace& trace) {
 
 uint64_t content_hash_of_row(const Corpus& corpus, int64_t sample) {
   return hash_of(&corpus.features[sample * corpus.width], corpus.width);
-}
-
-void read_each(int count, const std::function<void(int)>& read, std::string_view task,
-               const Progress& progress) {
-  std::atomic<int> first_failed = count;
-  std::exception_ptr failure;
-  std::mutex mutex;
-  int done = 0;
-#pragma omp parallel for schedule(dynamic)
-  for (int index = 0; index < count; ++index) {
-    if (index > first_failed) continue;
-    try {
-      read(index);
-      const std::lock_guard lock(mutex);
-      if (progress) progress(task, ++done, count);
-    } catch (...) {
-      const std::lock_guard lock(mutex);
-      if (index < first_failed) {
-        first_failed = index;
-        failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
 }
 
 Corpus read_corpus(Corpus listed, int height, const Progress& progress) {

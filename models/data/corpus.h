@@ -75,11 +75,6 @@ Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessin
 // The same for what list_corpus has found, or a part of it.
 Corpus read_corpus(Corpus listed, int height, const Progress& progress);
 
-// Calls `read` with every index below `count`, on all threads. Of several calls that throw, the
-// first index's exception comes out, whichever thread meets one first.
-void read_each(int count, const std::function<void(int)>& read, std::string_view task,
-               const Progress& progress);
-
 // Of a trace's points, so it is the same however its file was saved.
 uint64_t content_hash_of_trace(const PenTrace& trace);
 

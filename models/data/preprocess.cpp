@@ -114,11 +114,6 @@ GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessi
   return image;
 }
 
-GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& path,
-                          Preprocessing preprocessing, int height, int width) {
-  return naming_file(path, [&] { return preprocess(scan, preprocessing, height, width); });
-}
-
 PenTrace load_trace(const std::filesystem::path& path) {
   if (is_scan(path)) naming_file(path, [] { refuse_scan(Preprocessing::pen_features); });
   return read_trace(path);

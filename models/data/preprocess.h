@@ -53,10 +53,6 @@ std::string_view input_name(Preprocessing preprocessing);
 // Every mode refuses a blank page with an InputError.
 GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int height, int width);
 
-// The same for a scan that was read from `path`, which its errors name.
-GreyImage preprocess_file(const GreyImage& scan, const std::filesystem::path& path,
-                          Preprocessing preprocessing, int height, int width);
-
 // Reads and preprocesses a file. Every error names it.
 GreyImage load_scan(const std::filesystem::path& path, Preprocessing preprocessing, int height,
                     int width);

@@ -15,13 +15,18 @@ inline bool opens_with(const std::filesystem::path& path, std::string_view openi
   return found == opening;
 }
 
-// Writes `opening` and then `rest`. A file is replaced only if it opens the same way: manifests,
-// traces and feature tables are CSV too, and a slip must not cost one.
-inline void write_result(const std::filesystem::path& path, std::string_view opening,
-                         std::vector<std::string_view> rest) {
+// A file is replaced only if it opens as the new one will: manifests, traces and feature tables are
+// CSV too, and a slip must not cost one.
+inline void expect_replaceable(const std::filesystem::path& path, std::string_view opening) {
   if (is_regular_file(path) && file_size(path) > 0 && !opens_with(path, opening)) {
     throw InputError(fmt::format("{}: holds something else, and is not replaced", path.string()));
   }
+}
+
+// Writes `opening` and then `rest`.
+inline void write_result(const std::filesystem::path& path, std::string_view opening,
+                         std::vector<std::string_view> rest) {
+  expect_replaceable(path, opening);
   rest.insert(rest.begin(), opening);
   write_atomically(path, rest);
 }

@@ -12,11 +12,14 @@ namespace paraph {
 Verification verify(const Model& model, const std::vector<std::filesystem::path>& references,
                     const std::vector<std::filesystem::path>& queries, const Backend& backend,
                     const Progress& progress) {
-  LooseSamples loose(model.verifier);
+  std::vector<std::filesystem::path> files = references;
+  files.insert(files.end(), queries.begin(), queries.end());
+  const LooseSamples loose(model.verifier, files, progress);
+  const auto first_query = static_cast<int>(references.size());
   std::vector<int> used;
-  for (const auto& path : references) {
+  for (int sample = 0; sample < first_query; ++sample) {
+    loose.expect_usable(sample);
     // A reference given twice is no more evidence, and must not earn another threshold.
-    const int sample = loose.add(path);
     const auto is_same = [&](int other) { return loose.are_equal(sample, other); };
     if (std::ranges::none_of(used, is_same)) used.push_back(sample);
   }
@@ -26,9 +29,10 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
   TraceKinds kinds(model.verifier.preprocessing);
   for (const auto& path : references) kinds.admit(path);
   Trial trial{.reference_sets = {used}};
-  for (const auto& path : queries) {
+  for (int sample = first_query; sample < std::ssize(files); ++sample) {
+    const std::filesystem::path& path = files[sample];
     try {
-      const int sample = loose.add(path);
+      loose.expect_usable(sample);
       kinds.admit(path);
       used.push_back(sample);
       trial.decisions.push_back({.query = used.back()});
@@ -36,7 +40,6 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
     } catch (const InputError& error) {
       result.errors.emplace_back(error.what());
     }
-    if (progress) progress("reading", &path - queries.data() + 1, std::ssize(queries));
   }
 
   result.notes = kinds.notes();

@@ -137,6 +137,24 @@ TEST_F(TraceCommands, VerifyAndEmbedSayWhichKindTheyTake) {
   EXPECT_EQ(rows.size(), 128 + 6 * 36 * sizeof(float));
 }
 
+TEST_F(TraceCommands, EmbedWritesManyFilesInOrderOrNothing) {
+  train("--steps 0");
+  const std::string many = "embed run --out rows.npy $(yes pens/001/genuine/01.csv | head -1100) ";
+  succeed("embed run pens/001/genuine/0[12].csv --out two.npy");
+  succeed(many + "pens/001/genuine/02.csv");
+  constexpr size_t header = 128;
+  constexpr size_t row = 36 * sizeof(float);
+  const std::string two = contents_of(folder / "two.npy");
+  const std::string rows = contents_of(folder / "rows.npy");
+  ASSERT_EQ(rows.size(), header + 1101 * row);
+  EXPECT_THAT(rows, testing::HasSubstr("'shape': (1101, 36)"));
+  EXPECT_EQ(rows.substr(header + 1099 * row), two.substr(header));
+
+  expect_refused(many + "missing.csv", "missing.csv");
+  EXPECT_EQ(contents_of(folder / "rows.npy"), rows);
+  EXPECT_FALSE(exists(folder / "rows.npy.partial"));
+}
+
 TEST_F(TraceCommands, ACorpusWithNoForgeriesTrainsAndSaysWhatThatMeans) {
   succeed("synth --out honest --kind pen --writers 12 --genuine 6 --forged 0");
   EXPECT_THAT(succeed("train honest --model osvnet --out run --steps 4 --split 50/25/25").err,

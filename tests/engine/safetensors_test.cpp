@@ -43,6 +43,15 @@ TEST_F(SafetensorsFile, ReadsWhatItWrote) {
   EXPECT_THAT(content.metadata, ElementsAre(std::pair("key", "value")));
 }
 
+TEST_F(SafetensorsFile, ReadsLongMetadataAmongQuotesAndBackslashes) {
+  const std::string digits(5000, '7');
+  const std::map<std::string, std::string> metadata{
+      {"a", "\":\""}, {"b", digits},       {"c", "\\"},  {"d", digits + "\"\\"},
+      {"e", ""},      {"f", digits + "8"}, {digits, "g"}};
+  write_safetensors(file("a"), {{{"w", HostTensor::holding({1}, {1})}}, metadata});
+  EXPECT_TRUE(read_safetensors(file("a")).metadata == metadata);
+}
+
 TEST_F(SafetensorsFile, ReadsAnUnpaddedFileWithNoChecksum) {
   const std::string header = R"({"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}})";
   ASSERT_NE(header.size() % 4, 0U);
