@@ -12,7 +12,7 @@ constexpr double telling_auc = 0.7;
 
 template <class Items, class Convert>
 auto each_of(const Items& items, Convert convert) {
-  std::vector<decltype(convert(items.front()))> converted;
+  std::vector<decltype(convert(*items.begin()))> converted;
   converted.reserve(items.size());
   for (const auto& item : items) converted.push_back(convert(item));
   return converted;
@@ -44,6 +44,12 @@ json json_of(const Audit& audit) {
       each_of(copies.groups, [&](const auto& group) { return paths_of(audit, group); });
   object["near_duplicates"] = each_of(copies.near, [&](const auto& pair) {
     return paths_of(audit, {pair.second, pair.first});
+  });
+  object["same_writers"] = each_of(copies.same_writers, [&](const auto& entry) -> json {
+    const auto [first, second] = entry.first;
+    return {{"writer", audit.writers[first].name},
+            {"other", audit.writers[second].name},
+            {"shared", entry.second}};
   });
   object["shared_folders"] = each_of(copies.folders, [](const SharedFolders& pair) -> json {
     return {{"folder", pair.folder.string()},
@@ -117,6 +123,12 @@ void print_copies(const Audit& audit) {
                          copies.surplus, copies.within_writer, copies.across_writers,
                          copies.across_labels),
              each_of(copies.groups, [&](const auto& group) { return joined(group, " = "); }), 5);
+  print_list("Writers who may be one person", each_of(copies.same_writers, [&](const auto& entry) {
+               const auto [first, second] = entry.first;
+               return fmt::format("{} and {}; genuine signatures in common: {}",
+                                  audit.writers[first].name, audit.writers[second].name,
+                                  entry.second);
+             }));
   print_list("Folders that share signatures",
              each_of(copies.folders, [](const SharedFolders& pair) {
                return fmt::format("{} of the {} files in {} are also in {}", pair.shared,

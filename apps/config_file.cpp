@@ -10,6 +10,8 @@
 namespace paraph {
 namespace {
 
+constexpr size_t max_config_bytes = 1'000'000;
+
 std::vector<std::string> texts_of(const toml::node& value) {
   if (const auto* text = value.as_string()) return {text->get()};
   if (const auto* number = value.as_integer()) return {std::to_string(number->get())};
@@ -77,7 +79,12 @@ std::vector<CLI::ConfigItem> ConfigFile::from_config(std::istream& input) const 
   if (app_.get_subcommands().empty()) return {};
   const std::string path = app_.get_config_ptr()->results().back();
   try {
-    return read_settings(app_, toml::parse(std::string(std::istreambuf_iterator(input), {})));
+    std::string text(max_config_bytes + 1, '\0');
+    text.resize(input.read(text.data(), std::ssize(text)).gcount());
+    if (text.size() > max_config_bytes) throw InputError("is over the limit of 1 MB");
+    if (text.find('\0') != std::string::npos)
+      throw InputError("is not UTF-8 text; save it as that");
+    return read_settings(app_, toml::parse(text));
   } catch (const toml::parse_error& error) {
     throw InputError(
         fmt::format("{}: line {}: {}", path, error.source().begin.line, error.description()));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "models/data/parallel.h"
 #include "models/evaluation/metrics.h"
@@ -52,7 +54,7 @@ Decision decision_by(const Sample& sample, double value) {
           .distance = static_cast<float>(value)};
 }
 
-// Among the readable samples of one corpus.
+// Among the readable samples of one corpus, each content once for a label.
 void find_leaks(const Listing& listing, const std::vector<Inspection>& inspections, int corpus,
                 const std::vector<int>& members, std::vector<Leak>& leaks) {
   const std::vector<Sample>& samples = listing.corpus.samples;
@@ -109,6 +111,7 @@ Audit audit(const std::vector<std::filesystem::path>& roots, const Progress& pro
 
   Audit result;
   std::vector<std::vector<int>> members(listing.corpus_names.size());
+  std::set<std::tuple<int, bool, uint64_t>> distinct;
   std::map<std::string_view, OddFiles> oddities;
   for (int index = 0; index < std::ssize(inspections); ++index) {
     const Inspection& inspection = inspections[index];
@@ -121,7 +124,10 @@ Audit audit(const std::vector<std::filesystem::path>& roots, const Progress& pro
       OddFiles& files = oddities.try_emplace(oddity.key, OddFiles{oddity}).first->second;
       files.samples.push_back(static_cast<int>(result.samples.size()));
     }
-    members[listing.corpus.writers[sample.writer].corpus].push_back(index);
+    const int corpus = listing.corpus.writers[sample.writer].corpus;
+    if (distinct.emplace(corpus, sample.forged, inspection.hash).second) {
+      members[corpus].push_back(index);
+    }
     result.samples.push_back(
         {sample.path, sample.writer, sample.forged, inspection.hash, inspection.fingerprint});
   }

@@ -100,6 +100,17 @@ Copies find_copies(const std::vector<Sample>& samples) {
   std::erase_if(copies.groups, [](const std::vector<int>& group) { return group.size() == 1; });
   for (const std::vector<int>& group : copies.groups) count_kinds(samples, group, copies);
   copies.folders = shared_folders(samples, copies.groups);
+  const auto link_writers = [&](const Sample& a, const Sample& b) {
+    if (a.writer == b.writer || a.forged || b.forged) return;
+    ++copies.same_writers[std::minmax(a.writer, b.writer)];
+  };
+  for (const auto& [copy, first] : copies.near) link_writers(samples[copy], samples[first]);
+  for (const std::vector<int>& group : copies.groups) {
+    const auto is_genuine = [&](int sample) { return !samples[sample].forged; };
+    const auto first = std::ranges::find_if(group, is_genuine);
+    for (auto copy = first; copy != group.end(); ++copy)
+      link_writers(samples[*copy], samples[*first]);
+  }
   return copies;
 }
 

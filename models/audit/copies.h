@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "models/data/corpus.h"
@@ -26,6 +27,8 @@ struct Copies {
   std::vector<SharedFolders> folders;  // most shared first
   // A sample, and an earlier one with other content that shows the same signature.
   std::vector<std::pair<int, int>> near;
+  // Two writers, and how many genuine signatures they share, equal or near: likely one person.
+  std::map<std::pair<int, int>, int> same_writers;
 };
 
 Copies find_copies(const std::vector<Sample>& samples);

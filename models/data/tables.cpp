@@ -1,9 +1,11 @@
 #include "models/data/tables.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "kernels/errors.h"
@@ -22,6 +24,31 @@ const TextTable::Names path_names = {"path", "file", "filename"};
 // Columns that may hold numbers and are no features. An index from pandas has no name.
 bool is_identifier(const std::string& name) {
   return is_among(name, {"", "id", "index", "sample", "name"}) || is_among(name, path_names);
+}
+
+// The same for every letter case, and for both encodings of an accent.
+std::string folded(const std::string& name) {
+  const std::string text = to_utf8(name);
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD));
+  if (length < 0) throw std::runtime_error(utf8proc_errmsg(length));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  return {bytes, bytes + length};
+}
+
+// From the header to the first signature, past a row of units.
+void to_first_row(TextTable& table, bool has_features) {
+  const std::optional<int> label = table.column(label_names);
+  const auto holds_units = [&] {
+    const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
+    return has_features && (!label || is_among(table.cell(*label), {"", "-"})) &&
+           std::none_of(table.cells().begin(), table.cells().end(), is_number);
+  };
+  if (!table.next_row() || (holds_units() && !table.next_row())) {
+    table.refuse_file("has a header and no rows of signatures");
+  }
 }
 
 bool read_label(const TextTable& table, int column) {
@@ -119,13 +146,14 @@ SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
 
   SignatureTable result;
   std::map<std::string, std::string> first_spelling;
-  while (table.next_row()) {
+  to_first_row(table, columns.has_value());
+  do {
     if (std::ssize(result.rows) == max_table_rows) {
       table.refuse_file(fmt::format("is over the limit of {} rows", max_table_rows));
     }
     const std::string& name = table.text(writer);
     TableRow& row = result.rows.emplace_back();
-    row.writer = first_spelling.try_emplace(lower_case(name), name).first->second;
+    row.writer = first_spelling.try_emplace(folded(name), name).first->second;
     row.forged = read_label(table, label);
     if (columns) {
       row.path = place_of(table);
@@ -133,8 +161,7 @@ SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
     } else {
       read_path(table, file, row);
     }
-  }
-  if (result.rows.empty()) table.refuse_file("has a header and no rows");
+  } while (table.next_row());
   if (columns) {
     if (columns->names.empty()) {
       table.refuse_file(wants_features
@@ -160,7 +187,7 @@ std::vector<float> read_feature_row(const fs::path& path, int width,
     table.refuse_file(fmt::format("has no header that names the model's {} features", width));
   }
   FeatureColumns columns(table);
-  if (!table.next_row()) table.refuse_file("has a header and no rows");
+  to_first_row(table, true);
   std::vector<float> features = columns.read(table);
   if (std::ssize(features) != width) {
     const std::string hint =

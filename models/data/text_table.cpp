@@ -111,7 +111,7 @@ std::string_view TextTable::take_line() {
 // Cuts the next row that is not blank into cells, and drops the empty ones at its end.
 TextTable::Cut TextTable::cut_row() {
   do {
-    if (position_ >= text_.size()) return Cut::end;
+    if (position_ >= text_.size() || (searching_ && position_ > max_row_bytes)) return Cut::end;
     const size_t start = position_;
     row_line_ = lines_taken_ + 1;
     if (searching_ && text_[position_] == '#') ++position_;  // NumPy's headers are comments.
@@ -137,8 +137,7 @@ bool TextTable::find_row(const std::function<bool(const Cells&)>& fits) {
     position_ = 0;
     lines_taken_ = 0;
     rows_above_.clear();
-    while (rows_above_.size() <= max_rows_above && position_ <= max_row_bytes &&
-           cut_row() == Cut::row) {
+    while (rows_above_.size() <= max_rows_above && cut_row() == Cut::row) {
       if (fits(cells_)) {
         if (cells_.size() > max_columns) {
           refuse(fmt::format("is over the limit of {} columns", max_columns));

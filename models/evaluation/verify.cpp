@@ -42,7 +42,7 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
     }
   }
 
-  result.notes = kinds.notes();
+  if (!result.verdicts.empty()) result.notes = kinds.notes();
 
   Parameters parameters = model.parameters_on(backend);
   Scorer scorer(model.verifier, parameters, backend.plan, loose.samples(), used);

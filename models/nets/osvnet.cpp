@@ -2,6 +2,7 @@
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/lrn.h"
 #include "engine/ops/sigmoid.h"
+#include "kernels/errors.h"
 #include "models/nets/common_recipes.h"
 #include "models/nets/network.h"
 
@@ -12,6 +13,7 @@ namespace {
 Tensors tower(Layers& layers, Tensor x) {
   constexpr ConvWindow window{.width = 3, .pad_x = 1};
   constexpr PoolWindow pool{1, 2, 1, 2};
+  if (x.shape()[2] < 4) throw InputError("osvnet: it pools twice, so it needs 4 features or more");
 
   x = lrn(relu(layers.conv("conv1", x, 16, window)));  // 47x16
   x = layers.max_pool("pool1", x, pool);               // 23x16

@@ -7,7 +7,7 @@ root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 program_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcli11-dev libcsv-dev libexif-dev libfmt-dev libstb-dev libtiff-dev libxxhash-dev nlohmann-json3-dev
-  libpng-dev libtomlplusplus-dev libb64-dev libeigen3-dev
+  libpng-dev libtomlplusplus-dev libb64-dev libeigen3-dev libutf8proc-dev
 )
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev)
 

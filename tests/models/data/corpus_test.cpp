@@ -126,6 +126,7 @@ TEST_F(Loading, ManifestByItsNameOrItsFolder) {
             file("D/x/3.png").string());
   const auto expected = ElementsAre("0 mcyt/Ann: a, b / 2", "0 mcyt/Bob: 3 /");
   EXPECT_THAT(summary(load({folder / "D/mcyt.csv"})), expected);
+  EXPECT_THAT(summary(load({folder})), expected);
   const Corpus corpus = load({folder / "D"});
   EXPECT_THAT(summary(corpus), expected);
   EXPECT_THAT(corpus.notes,
@@ -156,6 +157,18 @@ TEST_F(Loading, NotesAllThatItSkips) {
   EXPECT_THAT(corpus.notes, ElementsAre(AllOf(HasSubstr(".DS_Store"), HasSubstr("and 2 more")),
                                         HasSubstr("other/2.png"), HasSubstr("D/loop"),
                                         HasSubstr("no genuine scan of their own: D/b")));
+}
+
+TEST_F(Loading, TakesFoldersAsPeopleNameThem) {
+  add({"D/Ann Lee.MD/Real/1.png", "D/Ann Lee.MD/Forgeries/2.png"});
+  for (const char* name : {"READ ME.pdf", "1.png~", "1.png:Zone.Identifier"}) {
+    write(std::string("D/Ann Lee.MD/Real/") + name, "not a scan");
+  }
+  create_directories(folder / "D/Bob");
+  const Corpus corpus = load({folder});
+  EXPECT_THAT(summary(corpus), ElementsAre("0 D/Ann Lee.MD: 1 / 2"));
+  EXPECT_THAT(corpus.notes, ElementsAre(HasSubstr("READ ME.pdf"),
+                                        AllOf(HasSubstr("empty folders"), HasSubstr("D/Bob"))));
 }
 
 TEST_F(Loading, KeepsRootsOfOneNameApartAndReadsEachOnce) {

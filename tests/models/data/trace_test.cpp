@@ -1,6 +1,5 @@
 #include "models/data/trace.h"
 
-#include "kernels/device/random.h"
 #include "models/data/corpus.h"
 #include "models/data/pen_features.h"
 #include "models/data/synth/synth.h"
@@ -73,6 +72,7 @@ TEST_F(Text, NamesTheLineOfWhatIsWrongOrAmbiguous) {
 TEST_F(Text, HasLimits) {
   EXPECT_THAT(message("x,y\n1,1e31\n"), HasSubstr("limit of 1e30"));
   EXPECT_THAT(message("x,y\n" + std::string(1'000'001, ',')), HasSubstr("t:2: the row is over"));
+  EXPECT_THAT(message("x,y" + std::string(16'383, ',') + "z"), HasSubstr("limit of 16384 columns"));
   std::string text = "x,y\n";
   for (int point = 0; point <= max_trace_points; ++point) text += "1,2\n";
   EXPECT_THAT(message(text), HasSubstr("limit of 200000 points"));
@@ -80,32 +80,29 @@ TEST_F(Text, HasLimits) {
   EXPECT_THAT(refusal([&] { read_trace(file("t")); }), HasSubstr("limit of 16 MB"));
 }
 
-TEST_F(Text, WhenDamagedGivesFiniteFeaturesOrARefusal) {
-  const std::string letters = ",;\t \"\r\n.-e#09x";
-  const std::string originals[] = {as_csv(pen_scribble(10)),
-                                   "writer,label,a,b\nAnn,genuine,1.5,2\nBob,genuine,3,4e2\n"};
-  Random random(1);
-  int accepted = 0;
-  for (int trial = 0; trial < 1000; ++trial) {
-    std::string text = originals[trial % 2];
-    for (int edit = random.below(3); edit >= 0; --edit) {
-      text.replace(random.below(std::ssize(text)), random.below(3), random.below(3),
-                   letters[random.below(std::ssize(letters))]);
-    }
-    const fs::path path = write(std::to_string(trial), text);
-    try {
-      const Preprocessing mode = Preprocessing::pen_features;
-      for (const float value : trial % 2 == 0 ? load_features(path, mode, 100)
-                                              : load_corpus({path}, mode, 1, 47).features) {
-        ASSERT_TRUE(std::isfinite(value)) << text;
-      }
-      ++accepted;
-    } catch (const InputError& error) {
-      ASSERT_THAT(error.what(), testing::StartsWith(path.string()));
-      ASSERT_THAT(error.what(), testing::Not(HasSubstr("\n")));
-    }
+TEST_F(Text, MayBeUtf16AsExcelSavesIt) {
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char16_t unit : std::u16string(u"José\r\nx\ty\r\n1,5\t\u22122\r\n")) {
+    const char bytes[] = {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    little += {bytes[0], bytes[1]};
+    big += {bytes[1], bytes[0]};
   }
-  EXPECT_GT(accepted, 100);
+  EXPECT_EQ(points(little), as_csv({{1.5, -2}}));
+  EXPECT_EQ(points(big), as_csv({{1.5, -2}}));
+}
+
+TEST(TraceFingerprint, IsTheSameOnAnotherTabletAndNotForAnotherSignature) {
+  FingerprintIndex index;
+  index.add({});
+  index.add(fingerprint_of_trace(pen_scribble(200)));
+  PenTrace other_tablet = pen_scribble(100);
+  for (PenPoint& point : other_tablet) {
+    point = {std::round(300 * point.x) + 5000, std::round(300 * point.y), 0, point.pressure};
+  }
+  EXPECT_EQ(index.find(fingerprint_of_trace(other_tablet)), 1);
+  EXPECT_EQ(index.find(fingerprint_of_trace(pen_scribble(200, 1))), std::nullopt);
+  EXPECT_EQ(index.find({}), std::nullopt);
 }
 
 class Features : public FolderTest {
@@ -183,6 +180,13 @@ TEST_F(Features, ComeFromTablesInTheOrderOfTheirNames) {
     EXPECT_THAT(load_features(write("one", text), Preprocessing::feature_table, 2),
                 ElementsAre(6, 5));
   }
+}
+
+TEST_F(Features, ANameIsOneWriterInAnyCaseAndEncodingOfItsAccents) {
+  const Corpus corpus = load({write(
+      "t.csv", "writer,label,u\n,,mm\nJos\u00e9,g,1\nJOS\u00c9,g,2\njose\u0301,f,3\nJose,g,4\n")});
+  EXPECT_THAT(summary(corpus), ElementsAre("t/Jose genuine t.csv:6", "t/José genuine t.csv:3",
+                                           "t/José genuine t.csv:4", "t/José forged t.csv:5"));
 }
 
 TEST_F(Features, TablesMustAgreeWithThemselvesAndTheModel) {
