@@ -1,5 +1,6 @@
 """The steps of models/training/random_step.h in PyTorch, made ready and then timed."""
 
+import ctypes
 import math
 import resource
 import statistics
@@ -24,6 +25,17 @@ def samples(shape: tuple[int, int, int], scans: str) -> Tensor:
     pixels = torch.frombuffer(bytearray(Path(scans).read_bytes()), dtype=torch.uint8)
     count = math.prod(shape)
     return pixels.repeat(math.ceil(count / len(pixels)))[:count].view(shape) / 255
+
+
+def configure_inductor(device: str, task: str) -> None:
+    from torch._inductor import config  # here, or eager PyTorch would pay its memory
+
+    config.freezing = task == "inference"
+    if device == "cpu":
+        # Where SLEEF is a library apart, as on conda-forge, Inductor's trial of vector code fails to
+        # load, and it silently writes scalar loops that are several times slower.
+        ctypes.CDLL(str(Path(torch.__file__).parent / "lib/libtorch_cpu.so"), ctypes.RTLD_GLOBAL)
+        config.cpp.vec_isa_ok = True
 
 
 class TwinStep:
@@ -58,9 +70,7 @@ class TwinStep:
         else:
             self.twin.eval().to(self.dtype)
         if mode := setup.compile_mode:
-            from torch._inductor import config  # here, or eager PyTorch would pay its memory
-
-            config.freezing = task == "inference"
+            configure_inductor(device, task)
             # That spares its graphs a copy, but freezing would take the images for constants.
             if task == "training":
                 torch._dynamo.mark_static_address(self.images)
