@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "engine/safetensors.h"
@@ -37,6 +38,21 @@ void expect_consistent(const Verifier& verifier) {
   }
 }
 
+// A JSON list of whole numbers. For a large corpus, the JSON parser would be half of a verdict's
+// time.
+std::set<uint64_t> parse_hashes(std::string_view list) {
+  std::set<uint64_t> hashes;
+  constexpr std::string_view between = "[], \t\r\n";
+  for (size_t at = 0; (at = list.find_first_not_of(between, at)) != std::string_view::npos;) {
+    uint64_t hash = 0;
+    const auto [end, error] = std::from_chars(list.data() + at, list.data() + list.size(), hash);
+    if (error != std::errc{}) throw InputError("its metadata is damaged");
+    hashes.insert(hashes.end(), hash);
+    at = end - list.data();
+  }
+  return hashes;
+}
+
 Model model_from(Safetensors content) {
   const auto field = [&](const std::string& key) -> const std::string& {
     const auto found = content.metadata.find(key);
@@ -56,7 +72,7 @@ Model model_from(Safetensors content) {
       .weights = std::move(content.tensors),
       .thresholds = json::parse(field("thresholds")),
       .writers = json::parse(field("writers")),
-      .seen = json::parse(field("seen")),
+      .seen = parse_hashes(field("seen")),
       .is_finished = json::parse(field("finished")),
       .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
   // The first models have neither of these.
