@@ -2,8 +2,8 @@
 
 #include <omp.h>
 
+#include <array>
 #include <atomic>
-#include <vector>
 
 #include "kernels/matmul/pass.h"
 
@@ -14,27 +14,32 @@ namespace paraph::matmul {
 // then helps the others, so a slow or busy core holds up nobody.
 class Tasks {
  public:
-  Tasks(int count, int threads) : count_(count), shares_(threads) {}
+  Tasks(int count, int threads) : count_(count), shares_(std::min(threads, most_shares)) {}
 
-  // Every thread calls this. It does not wait for the others.
+  // Every thread calls this. It returns once all tasks are done.
   template <class Run>
   void take_all(const Run& run) {
-    const auto threads = static_cast<int>(shares_.size());
-    for (int turn = 0; turn < threads; ++turn) {
-      const int owner = (omp_get_thread_num() + turn) % threads;
-      const Share share(count_, threads, owner);
-      std::atomic<int>& taken = shares_[owner].taken;
-      for (int task = share.begin + taken++; task < share.end; task = share.begin + taken++) run(task);
+    for (int turn = 0; turn < shares_; ++turn) {
+      const int owner = (omp_get_thread_num() + turn) % shares_;
+      const Share share(count_, shares_, owner);
+      std::atomic<int>& taken = progress_[owner].taken;
+      for (int task = share.begin + taken++; task < share.end; task = share.begin + taken++) {
+        run(task);
+      }
     }
+#pragma omp barrier
   }
 
  private:
+  static constexpr int most_shares = 64;  // further threads double up
+
   struct alignas(cache_line) Progress {
     std::atomic<int> taken{0};
   };
 
   int count_;
-  std::vector<Progress> shares_;
+  int shares_;
+  std::array<Progress, most_shares> progress_;
 };
 
 }  // namespace paraph::matmul

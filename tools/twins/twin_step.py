@@ -32,8 +32,8 @@ def configure_inductor(device: str, task: str) -> None:
 
     config.freezing = task == "inference"
     if device == "cpu":
-        # Where SLEEF is a library apart, as on conda-forge, Inductor's trial of vector code fails to
-        # load, and it silently writes scalar loops that are several times slower.
+        # Where SLEEF is a library apart, as on conda-forge, Inductor's trial of vector code fails
+        # to load, and it silently writes scalar loops that are several times slower.
         ctypes.CDLL(str(Path(torch.__file__).parent / "lib/libtorch_cpu.so"), ctypes.RTLD_GLOBAL)
         config.cpp.vec_isa_ok = True
 
