@@ -229,7 +229,7 @@ size_t workspace_bytes(const ConvBackwardWeights& conv, const DeviceInfo& device
 template <class Choice>
 void run(const ConvBackwardWeights& conv, const Context& context) {
   Choice::with_plan(conv.shape, context.device.info(),
-            [&](const auto& plan) { launch_plan(plan, conv, context); });
+                    [&](const auto& plan) { launch_plan(plan, conv, context); });
 }
 
 template <class Choice>

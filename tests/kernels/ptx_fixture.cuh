@@ -52,7 +52,8 @@ class Fixture {
 
   // For a test that also knows the right values, and so can do without a recording.
   void check_if_recorded() const {
-    if (std::getenv("PARAPH_RECORD_FIXTURES") != nullptr || std::filesystem::exists(path())) check();
+    if (std::getenv("PARAPH_RECORD_FIXTURES") != nullptr || std::filesystem::exists(path()))
+      check();
   }
 
   void check() const {
