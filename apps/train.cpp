@@ -5,6 +5,7 @@
 #include "apps/study_flags.h"
 #include "apps/terminal.h"
 #include "kernels/errors.h"
+#include "models/training/default_network.h"
 #include "models/training/stored_request.h"
 
 namespace paraph {
@@ -16,8 +17,7 @@ class Train {
     app.description("Train a verifier on one or more corpora");
     app.add_option("data", data_, "Corpus folders, manifests or feature tables")->type_name("DATA");
     app.add_option("--out", out_, "The run's folder")->type_name("RUN")->required();
-    app.add_option("--model", model_,
-                   "See `paraph models` (default: twin-cnn; signet for `triplet`)");
+    app.add_option("--model", model_, "See `paraph models` (default: by the kind of data)");
     app.add_option("--recipe", recipe_, "best, paper or triplet")->capture_default_str();
     app.add_option("--features", features_, "How many features a pen trace gives")
         ->check(CLI::IsMember({47, 100}));
@@ -66,7 +66,8 @@ class Train {
                            : "DATA is required");
     }
     const Network& network =
-        network_named(model_.value_or(recipe_ == "triplet" ? "signet" : "twin-cnn"));
+        model_ ? network_named(*model_)
+               : default_network({data_.begin(), data_.end()}, recipe_, study_.study(), features_);
     return {.data = {data_.begin(), data_.end()},
             .out = out_,
             .network = &network,

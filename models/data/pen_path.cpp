@@ -80,7 +80,7 @@ PenPath changed(const PenPath& path, const PathChange& change, int most_points) 
   for (int index = 0; index <= last; ++index) {
     PathPoint point = interpolated(path.points, pace * (change.backwards ? last - index : index));
     point.position = point.position.real() * change.x_axis + point.position.imag() * change.y_axis;
-    if (change.without_pressure) point.pressure = 0;
+    if (change.without_pressure) point.pressure = 1;
     result.points.push_back(point);
   }
   return result;

@@ -24,7 +24,8 @@ struct TimeFunctions {
 static_assert(sizeof(TimeFunctions) == time_function_count * sizeof(float));
 
 constexpr double usual_seconds = 3;
-constexpr double usual_speed = 5;  // radii a second
+constexpr double usual_speed = 5;             // radii a second
+constexpr double usual_pressure_swing = 0.3;  // of the mean
 
 // Over the time on the paper.
 template <class Of>
@@ -63,15 +64,11 @@ void remove_units(PenPath& path) {
   std::vector<PathPoint>& points = path.points;
   const Vector2 centre = mean_on_paper(path, [&](int at) { return points[at].position; });
   const double level = mean_on_paper(path, [&](int at) { return points[at].pressure; });
+  const double radius =
+      size_on_paper(path, 1e-3, [&](int at) { return points[at].position - centre; });
   for (PathPoint& point : points) {
-    point.position -= centre;
-    point.pressure -= level;
-  }
-  const double radius = size_on_paper(path, 1e-3, [&](int at) { return points[at].position; });
-  const double swing = size_on_paper(path, 1e-2, [&](int at) { return points[at].pressure; });
-  for (PathPoint& point : points) {
-    point.position /= radius;
-    point.pressure /= swing;
+    point.position = (point.position - centre) / radius;
+    point.pressure = (point.pressure / level - 1) / usual_pressure_swing;
   }
 }
 
@@ -102,23 +99,22 @@ std::vector<float> time_functions(const PenPath& given, int steps) {
     const double softened_speed = speed + pace / 20;
     const Vector2 heading = velocity[at] / softened_speed;
     const Vector2 along_path = acceleration[at] * std::conj(heading);
-    const TimeFunctions row{
-        .x = static_cast<float>(points[at].position.real()),
-        .y = static_cast<float>(points[at].position.imag()),
-        .pressure = bounded(points[at].pressure),
-        .lift = static_cast<float>(2 * (1 - points[at].contact)),
-        .log_duration = log_duration,
-        .progress = static_cast<float>(2.0 * (at + 1) / count),
-        .velocity_x = bounded(velocity[at].real() / pace_x),
-        .velocity_y = bounded(velocity[at].imag() / pace_y),
-        .speed = bounded(2 * (speed / pace - 0.8)),
-        .log_speed = bounded(std::log(softened_speed / usual_speed)),
-        .cosine = static_cast<float>(1.5 * heading.real()),
-        .sine = static_cast<float>(1.5 * heading.imag()),
-        .pressure_rate = bounded(pressure_rate[at] / pulse),
-        .tangential = bounded(1.5 * along_path.real() / force),
-        .centripetal = bounded(1.5 * along_path.imag() / force),
-        .turning = bounded(along_path.imag() / softened_speed / 15)};
+    const TimeFunctions row{.x = static_cast<float>(points[at].position.real()),
+                            .y = static_cast<float>(points[at].position.imag()),
+                            .pressure = bounded(points[at].pressure),
+                            .lift = static_cast<float>(2 * (1 - points[at].contact)),
+                            .log_duration = log_duration,
+                            .progress = static_cast<float>(2.0 * (at + 1) / count),
+                            .velocity_x = bounded(velocity[at].real() / pace_x),
+                            .velocity_y = bounded(velocity[at].imag() / pace_y),
+                            .speed = bounded(2 * (speed / pace - 0.8)),
+                            .log_speed = bounded(std::log(softened_speed / usual_speed)),
+                            .cosine = static_cast<float>(1.5 * heading.real()),
+                            .sine = static_cast<float>(1.5 * heading.imag()),
+                            .pressure_rate = bounded(pressure_rate[at] / pulse),
+                            .tangential = bounded(1.5 * along_path.real() / force),
+                            .centripetal = bounded(1.5 * along_path.imag() / force),
+                            .turning = bounded(along_path.imag() / softened_speed / 15)};
     std::memcpy(&values[size_t{1} * at * time_function_count], &row, sizeof(row));
   }
   return values;
@@ -134,7 +130,8 @@ PenPath path_behind(std::span<const float> functions) {
     TimeFunctions row;
     std::memcpy(&row, &functions[start], sizeof(row));
     if (row.progress == 0) break;
-    path.points.push_back({{row.x, row.y}, row.pressure, 1 - row.lift / 2.0});
+    const double pressure = 1 + usual_pressure_swing * row.pressure;
+    path.points.push_back({{row.x, row.y}, pressure, 1 - row.lift / 2.0});
     if (start == 0) path.seconds = usual_seconds * std::exp(row.log_duration / 2);
   }
   return path;

@@ -1,6 +1,7 @@
 #include "models/evaluation/scorer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "kernels/errors.h"
@@ -74,15 +75,39 @@ float Scorer::spread() const {
   return difference / largest;
 }
 
-RowPair Scorer::rows_of(int reference, int query) const {
-  return {row_of_.at(reference), row_of_.at(query) + query_offset_};
+// A writer whose references differ much is allowed more. A few references say little, so the usual
+// spread counts as one more of them, which also keeps near copies from making the factor huge.
+template <class Distance>
+float Scorer::spread_factor(const std::vector<int>& references, const Distance& distance) const {
+  const double usual = verifier_.network->usual_spread;
+  const int count = static_cast<int>(references.size());
+  if (usual == 0) return 1;
+  double sum = usual;
+  for (int first = 0; first < count; ++first) {
+    for (int second = 0; second < first; ++second) {
+      sum += 2.0 / count * distance({row_of_[references[first]], row_of_[references[second]]});
+    }
+  }
+  return static_cast<float>(std::sqrt(usual * count / sum));
+}
+
+template <class Distance>
+void Scorer::fill_with(Trial& trial, const Distance& distance) const {
+  fill_distances(trial, [&](int reference, int query) {
+    return distance({row_of_.at(reference), row_of_.at(query) + query_offset_});
+  });
+  std::vector<float> factors;
+  factors.reserve(trial.reference_sets.size());
+  for (const std::vector<int>& references : trial.reference_sets) {
+    factors.push_back(spread_factor(references, distance));
+  }
+  for (Decision& decision : trial.decisions) decision.distance *= factors[decision.reference_set];
 }
 
 // A dry run of the trial lists its pairs, so that the head can take them in batches.
 void Scorer::run_head_on_new_pairs(Trial& trial, const Progress& progress) {
   std::vector<RowPair> pairs;
-  fill_distances(trial, [&](int reference, int query) {
-    const RowPair rows = rows_of(reference, query);
+  fill_with(trial, [&](RowPair rows) {
     if (head_scores_.try_emplace(rows).second) pairs.push_back(rows);
     return 0.0F;
   });
@@ -93,8 +118,7 @@ void Scorer::run_head_on_new_pairs(Trial& trial, const Progress& progress) {
 
 void Scorer::fill(Trial& trial, const Progress& progress) {
   if (verifier_.head != Head::none) run_head_on_new_pairs(trial, progress);
-  fill_distances(trial, [&](int reference, int query) {
-    const RowPair rows = rows_of(reference, query);
+  fill_with(trial, [&](RowPair rows) {
     if (verifier_.head != Head::none) return head_scores_.at(rows);
     const auto first = encodings_[0].row(rows.first);
     const auto second = encodings_[0].row(rows.second);

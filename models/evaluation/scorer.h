@@ -25,7 +25,11 @@ class Scorer {
   float spread() const;
 
  private:
-  RowPair rows_of(int reference, int query) const;
+  // `distance` takes a RowPair.
+  template <class Distance>
+  float spread_factor(const std::vector<int>& references, const Distance& distance) const;
+  template <class Distance>
+  void fill_with(Trial& trial, const Distance& distance) const;
   void run_head_on_new_pairs(Trial& trial, const Progress& progress);
 
   Verifier verifier_;

@@ -27,6 +27,9 @@ struct Network {
   std::function<Tensor(const Tensors& encodings, const Tensor& reference_rows,
                        const Tensor& query_rows)>
       match;
+  // If set, the usual distance between one writer's signatures, and distances to several references
+  // are scaled by how far those lie apart: see Scorer::spread_factor.
+  double usual_spread = 0;
 
   // Throws an InputError that lists the names.
   const Recipe& recipe(std::string_view recipe_name) const;

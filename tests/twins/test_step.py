@@ -90,7 +90,7 @@ class Step:
             reference, query = ([x[rows] for x in encodings] for rows in pairs.T[:2].long())
             logits = twin.compare(reference, query)
             outputs["logits"] = torch.stack(logits)
-            losses.append(head_loss(logits, list(twin.logit_weights), pairs))
+            losses.append(head_loss(twin.sharpened(logits), list(twin.logit_weights), pairs))
         assert all(loss > 0 for loss in losses)
         return outputs | {"loss": sum(losses[1:], losses[0])}
 
@@ -180,7 +180,7 @@ def test_f64_at_full_size(folder: Path, device: str) -> None:
     assert beyond(TOLERANCES["f64"], step.errors()) == {}
 
 
-@pytest.mark.parametrize("network", ["twin-cnn", "tssn", "signet", "idn"])
+@pytest.mark.parametrize("network", ["twin-cnn", "tssn", "signet", "idn", "trace-match"])
 def test_bf16_at_full_size(folder: Path, network: str) -> None:
     expect_as_exact_as_autocast(folder, "cpu", network, "full", "best", "fused")
 
@@ -191,7 +191,9 @@ def test_the_triplet_recipe(folder: Path) -> None:
     assert beyond(TOLERANCES["f64"], step.errors()) == {}
 
 
-@pytest.mark.parametrize("network", ["twin-cnn", "osvnet", "tssn", "signet", "idn-se"])
+@pytest.mark.parametrize(
+    "network", ["twin-cnn", "osvnet", "tssn", "signet", "idn-se", "trace-match"]
+)
 def test_both_sides_of_the_benchmark_run_one_step(folder: Path, network: str) -> None:
     step = Step.of(folder, "cpu", "f64", "random-step", network)
     step.settings = {"head": TWINS[network].paper_head, "unit_embeddings": "false"}

@@ -13,6 +13,7 @@ from torch import Tensor
 from losses import distances
 from networks import TWINS
 from support import TOLERANCES, load_twin, paraph, read_file, relative_error, write_table
+from trace_match import TraceMatch
 from twin import Twin
 
 REFERENCES = 2
@@ -124,3 +125,23 @@ def test_embeddings_and_distances(
         # An untrained head says nearly a half of any pair, and what counts is the rest.
         middle = 0 if twin.head == "none" else 0.5
         assert relative_error(ours - middle, scores - middle) <= TOLERANCES["f32"], device
+
+
+def test_trace_match_aligns_what_it_embeds(folder: Path) -> None:
+    """The twin has no time functions, so it starts from the local features."""
+    data, run = folder / "pens", folder / "run"
+    paraph("synth", "--out", data, "--kind", "pen", "--writers", 4, "--genuine", 2, "--forged", 1)
+    paraph("train", data, "--out", run, "--steps", 0, "--split", "50/25/25")
+    files = sorted(data.rglob("*.csv"))[:SAMPLES]
+    twin = TraceMatch()
+    for device in ("cpu", "cuda"):
+        words: list[object] = ["--device", device, "--precision", "f32"]
+        paraph("embed", run, *files, "--out", folder / "rows.npy", *words, device=device)
+        rows = torch.from_numpy(np.load(folder / "rows.npy")).double()
+        encodings = [rows[:, :-1].view(SAMPLES, 1, -1, 16).movedim(-1, 1), rows[:, -1:]]
+        theirs = twin.match([x[[0] * (SAMPLES - 1)] for x in encodings], [x[1:] for x in encodings])
+
+        words += ["--reference", files[0], "--query", *files[1:], "--json"]
+        results = json.loads(paraph("verify", run, *words, device=device))["results"]
+        ours = torch.tensor([[result["distance"]] for result in results], dtype=torch.float64)
+        assert relative_error(ours, theirs) <= TOLERANCES["f32"], device

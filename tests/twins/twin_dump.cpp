@@ -55,7 +55,9 @@ void write_model(const std::filesystem::path& folder, TrainingStep& step) {
 
 Safetensors dump_step(const std::filesystem::path& folder, const Backend& backend,
                       const Network& network, std::string_view recipe_name, uint64_t seed) {
-  ObservedStep step(network, network.recipe(recipe_name), backend, seed);
+  const Recipe& asked =
+      recipe_name == "paper" ? network.defining_recipe() : network.recipe(recipe_name);
+  ObservedStep step(network, asked, backend, seed);
   write_model(folder, step.step());
   Safetensors dump = stored(step.observe());
 

@@ -68,5 +68,6 @@ def disjoint_loss(twin: Twin, images: Tensor) -> Tensor:
         forged = torch.arange(len(query[0]), device=images.device) % 2 == 1
         if twin.paper_loss == "contrastive":
             return contrastive(distances(reference[0], query[0]), forged).mean()
-    of_head = inverse_supervision(twin.compare(reference, query), twin.logit_weights, forged).mean()
+    logits = twin.sharpened(twin.compare(reference, query))
+    of_head = inverse_supervision(logits, twin.logit_weights, forged).mean()
     return loss + of_head if twin.paper_loss == "triplet" else of_head

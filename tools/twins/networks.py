@@ -2,6 +2,7 @@
 
 from idn import Idn, IdnEsa, IdnOriginal, IdnSe
 from towers import OsvNet, SigNet, Tssn, TwinCnn
+from trace_match import TraceMatch
 from twin import Twin
 
 TWINS: dict[str, type[Twin]] = {
@@ -9,6 +10,7 @@ TWINS: dict[str, type[Twin]] = {
     "osvnet": OsvNet,
     "tssn": Tssn,
     "signet": SigNet,
+    "trace-match": TraceMatch,
     "idn-original": IdnOriginal,
     "idn-se": IdnSe,
     "idn-esa": IdnEsa,

@@ -11,6 +11,8 @@ class Twin(nn.Module):
     paper_loss = "contrastive"
     paper_head = "none"
     logit_weights: tuple[float, ...] = (1.0,)
+    sharpness = 1.0
+    first_threshold = 0.0
 
     def __init__(self, head: str = "none", unit_embeddings: bool = False) -> None:
         super().__init__()
@@ -36,3 +38,27 @@ class Twin(nn.Module):
         if self.head == "classifier":
             return [self.classifier(query[0])]
         return [self.similarity2(self.relu(self.similarity1((reference[0] - query[0]).abs())))]
+
+    def sharpened(self, logits: list[Tensor]) -> list[Tensor]:
+        """What cross-entropy reads. Only a matching head's differ from its logits."""
+        if self.head != "match":
+            return logits
+        return [self.sharpness * (x - self.first_threshold) for x in logits]
+
+
+class MatchingTwin(Twin):
+    """Has no embedding: a distance of its own compares two samples' local features."""
+
+    paper_loss = "cross-entropy"
+    paper_head = "match"
+
+    def __init__(self, head: str = "match", unit_embeddings: bool = False) -> None:
+        super().__init__(head, unit_embeddings)
+        self.threshold = nn.ParameterDict({"bias": nn.Parameter(torch.zeros(1))})
+
+    def match(self, reference: list[Tensor], query: list[Tensor]) -> Tensor:
+        """Distances of [pairs][1]."""
+        raise NotImplementedError
+
+    def compare(self, reference: list[Tensor], query: list[Tensor]) -> list[Tensor]:
+        return [self.match(reference, query) + self.threshold["bias"]]

@@ -97,7 +97,7 @@ inline Network shrunk(Network network) {
   static const std::map<std::string_view, std::tuple<int, int, int>> sizes{
       {"twin-cnn", {29, 44, 4}}, {"osvnet", {1, 47, 10}},       {"tssn", {21, 28, 10}},
       {"signet", {68, 85, 4}},   {"idn-original", {32, 35, 2}}, {"idn-se", {32, 35, 2}},
-      {"idn-esa", {48, 49, 2}},  {"idn", {48, 49, 2}}};
+      {"idn-esa", {48, 49, 2}},  {"idn", {48, 49, 2}},          {"trace-match", {45, 16, 5}}};
   std::tie(network.height, network.width, network.profile_images) = sizes.at(network.name);
   return network;
 }
@@ -161,7 +161,10 @@ class ObservedStep {
     Random random(seed);
     for (int image = 0; image < corpus_images; ++image) {
       for (int at = 0; at < network.height * network.width; ++at) {
-        if (network.height == 1) {
+        if (network.defining_recipe().preprocessing == Preprocessing::time_functions) {
+          const bool is_padding = at / network.width >= network.height - 3 * image;
+          corpus.features.push_back(is_padding ? 0 : static_cast<float>(random.normal()));
+        } else if (network.height == 1) {
           // Wide enough to bend osvnet's sigmoid, or its batch norm would cancel a bias's gradient.
           corpus.features.push_back(static_cast<float>(4 * random.normal()));
         } else {

@@ -67,7 +67,7 @@ PARAPH_ON_EVERY_DEVICE(WholeStep);
 TEST_P(WholeStep, FusedMatchesUnfusedInEveryNetwork) {
   for (const Network& network : networks()) {
     SCOPED_TRACE(network.name);
-    Comparison comparison(shrunk(network), "paper", DType::f32);
+    Comparison comparison(shrunk(network), network.defining_recipe().name, DType::f32);
     comparison.check_f32(device(), fused);
     comparison.check_bf16(device(), fused);
   }
