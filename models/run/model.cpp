@@ -63,18 +63,21 @@ Model model_from(Safetensors content) {
     throw InputError(fmt::format("written in format {}, and this Paraph reads format {}: update it",
                                  format, model_format));
   }
-  Model model{
-      .verifier = {&network_named(field("network")), parse_preprocessing(field("preprocessing")),
-                   json::parse(field("width")), json::parse(field("unit_embeddings")),
-                   choice_in(metric_names, field("distance"), "distance"),
-                   choice_in(head_names, field("head"), "head"),
-                   json::parse(field("standardization"))},
-      .weights = std::move(content.tensors),
-      .thresholds = json::parse(field("thresholds")),
-      .writers = json::parse(field("writers")),
-      .seen = parse_hashes(field("seen")),
-      .is_finished = json::parse(field("finished")),
-      .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
+  // Not within the braces below: g++ 12 would destroy it twice when a later field throws.
+  Verifier verifier{&network_named(field("network")),
+                    parse_preprocessing(field("preprocessing")),
+                    json::parse(field("width")),
+                    json::parse(field("unit_embeddings")),
+                    choice_in(metric_names, field("distance"), "distance"),
+                    choice_in(head_names, field("head"), "head"),
+                    json::parse(field("standardization"))};
+  Model model{.verifier = std::move(verifier),
+              .weights = std::move(content.tensors),
+              .thresholds = json::parse(field("thresholds")),
+              .writers = json::parse(field("writers")),
+              .seen = parse_hashes(field("seen")),
+              .is_finished = json::parse(field("finished")),
+              .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
   // The first models have neither of these.
   model.seen_fingerprints = parse_fingerprints(content.metadata["seen_fingerprints"]);
   if (content.metadata.contains("feature_names")) {
