@@ -25,6 +25,7 @@ paraph_test(data_test models/data paraph_data)
 paraph_test(protocol_test models/evaluation paraph_models)
 paraph_test(training_test models/training paraph_models)
 paraph_test(report_test models/report paraph_report)
+paraph_test(fuzz_test fuzz paraph_models)
 paraph_test(apps_test apps paraph_data nlohmann_json::nlohmann_json)
 add_dependencies(apps_test paraph)
 set_source_files_properties(apps/stored_model_test.cpp PROPERTIES COMPILE_DEFINITIONS
