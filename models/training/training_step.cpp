@@ -1,33 +1,22 @@
 #include "models/training/training_step.h"
 
-#include <array>
-
 #include "engine/ops/add.h"
 #include "engine/ops/contrastive.h"
 #include "engine/ops/cross_entropy.h"
 #include "engine/ops/triplet.h"
-#include "kernels/dropout/dropout.h"
 
 namespace paraph {
 
 TrainingStep::TrainingStep(const Verifier& verifier, const Recipe& recipe, const Backend& backend,
                            Samples samples, const Batch& like, uint64_t seed,
                            Feed::Residence residence)
-    : seed_(seed),
-      parameters_(backend.device, backend.precision),
-      feed_(backend.device, backend.precision, verifier, samples,
+    : feed_(backend.device, backend.precision, verifier, samples,
             std::ssize(like.selection.placements), residence),
       pairs_(Tensor::of_structs<Pair>(backend.device, std::ssize(like.pairs))),
-      counter_(Tensor::of_structs<RandomCounter>(backend.device)),
-      loss_(siamese_loss(verifier, recipe)),
-      optimizer_(parameters_.trainable(), recipe.optimizer),
-      plan_(plan_training(loss_, optimizer_, backend.plan)) {
-  parameters_.initialize(seed);
-}
+      learner_(backend.device, [&](Layers& layers) { return siamese_loss(layers, verifier, recipe); }, {backend.precision, recipe.optimizer, seed, backend.plan}) {}
 
 // All branches of the Siamese network are one batch through one set of weights.
-Tensor TrainingStep::siamese_loss(const Verifier& verifier, const Recipe& recipe) {
-  Layers layers(parameters_, counter_);
+Tensor TrainingStep::siamese_loss(Layers& layers, const Verifier& verifier, const Recipe& recipe) {
   const Tensors encodings = verifier.encode(layers, feed_.batch());
 
   const LayerScope scope("loss");
@@ -55,9 +44,7 @@ void TrainingStep::prepare(const Batch& batch, int64_t step, double learning_rat
     std::ranges::transform(batch.pairs, rows.begin(), &Pair::second);
     query_rows_.write_structs<int32_t>(rows);
   }
-  counter_.write_structs<RandomCounter>(
-      std::array{RandomCounter{seed_, static_cast<uint32_t>(step)}});
-  optimizer_.set_step(step, learning_rate);
+  learner_.prepare(step, learning_rate);
 }
 
 }  // namespace paraph

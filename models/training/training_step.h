@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/learner.h"
 #include "models/nets/backend.h"
 #include "models/training/sampler.h"
 
@@ -16,31 +17,26 @@ class TrainingStep {
   // Uploads what changes from step to step.
   void prepare(const Batch& batch, int64_t step, double learning_rate);
   // Does not wait for the device.
-  void run() { plan_.run(); }
+  void run() { learner_.run(); }
   // Of the last run. Waits for the device.
-  float loss() const { return plan_.read(0).at(0); }
+  float loss() const { return learner_.loss(); }
 
-  Parameters& parameters() { return parameters_; }
-  const Optimizer& optimizer() const { return optimizer_; }
-  Plan& plan() { return plan_; }
+  Parameters& parameters() { return learner_.parameters(); }
+  const Optimizer& optimizer() const { return learner_.optimizer(); }
+  Plan& plan() { return learner_.plan(); }
 
   // The graph before it was planned, for those who want its inner values.
   const Tensor& input() const { return feed_.batch(); }
-  const Tensor& loss_graph() const { return loss_; }
+  const Tensor& loss_graph() const { return learner_.loss_graph(); }
 
  private:
-  Tensor siamese_loss(const Verifier& verifier, const Recipe& recipe);
+  Tensor siamese_loss(Layers& layers, const Verifier& verifier, const Recipe& recipe);
 
-  uint64_t seed_;
-  Parameters parameters_;
   Feed feed_;
   Tensor pairs_;
   Tensor reference_rows_;  // the two ends of each pair, for a head
   Tensor query_rows_;
-  Tensor counter_;
-  Tensor loss_;
-  Optimizer optimizer_;
-  Plan plan_;
+  Learner learner_;
 };
 
 }  // namespace paraph
