@@ -5,20 +5,11 @@
 
 #define HWY_TARGET_INCLUDE "kernels/attend/simd.cpp"
 #include "kernels/device/simd_columns.h"
-// After the above, which chooses Highway's targets.
-#include <hwy/contrib/math/math-inl.h>
+#include "kernels/sigmoid/simd_logistic.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
 namespace {
-
-// The compiler cannot turn std::exp into vector instructions. Highway's Exp is only defined up to
-// about a hundred, and does not pass a NaN on.
-HWY_INLINE Floats logistic_of(Floats values) {
-  const Floats falling = hn::Exp(f32_tag, hn::Min(hn::Neg(values), splat(80)));
-  return hn::IfThenElse(hn::Eq(values, values), hn::Div(splat(1), hn::Add(splat(1), falling)),
-                        values);
-}
 
 template <class T>
 class Masks {
@@ -32,8 +23,7 @@ class Masks {
   HWY_INLINE Pack<T> operator[](Place place) const {
     const Pack<T> given = load_pack(given_ + place.at, place.count);
     if (!are_logits_) return given;
-    return vectorwise([](Floats logits) { return logistic_of(logits); },
-                      add_bias_[place.column](given));
+    return logistic_of(add_bias_[place.column](given));
   }
 
  private:

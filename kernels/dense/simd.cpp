@@ -17,7 +17,7 @@ class Forward : public Pass {
   }
 
   Forward(const DenseForward& dense, const Multiplier& multiplier)
-      : Pass(multiplier),
+      : Pass(multiplier, dense.cost()),
         y_(dense.y),
         x_{dense.dtype, dense.x, dense.shape.rows, dense.shape.inputs},
         weight_{dense.dtype, dense.weight, dense.shape.outputs, dense.shape.inputs},
@@ -32,7 +32,7 @@ class Forward : public Pass {
         sums_(reserve_apart(int64_t{weight_.rows} * panels_.padded_columns(), slices_)) {}
 
   void run(const Context& context) const {
-#pragma omp parallel for
+#pragma omp parallel for num_threads(threads_)
     for (int task = 0; task < slices_ * groups_; ++task) {
       const Share chunks(chunks_, slices_, task / groups_);
       const Share blocks(ceil_div(weight_.rows, block_outputs), groups_, task % groups_);
@@ -92,7 +92,7 @@ class Forward : public Pass {
   void add_slices(const Context& context, T* y) const {
     const int outputs = weight_.rows;
     const int64_t stride = panels_.padded_columns();
-#pragma omp parallel for
+#pragma omp parallel for num_threads(threads_)
     for (int first = 0; first < outputs; first += 16) {
       const int end = std::min(first + 16, outputs);
       float* total = as<float>(sums_.in(context));

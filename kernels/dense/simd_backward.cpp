@@ -29,7 +29,7 @@ class Backward : public Pass {
   void run(const Context& context) const {
     Word* packed_dy = packed_dy_.in(context);
     const Matrix dy = transposes_dy_ ? dy_ : as_left_factor(multiplier_, dy_, packed_dy);
-#pragma omp parallel
+#pragma omp parallel num_threads(threads_)
     {
 #pragma omp for
       for (int block = 0; block < (transposes_dy_ ? blocks_ : 0); ++block) {
@@ -49,7 +49,7 @@ class Backward : public Pass {
 
   Backward(const Multiplier& multiplier, const Matrix& dy, bool transposes_dy, const Matrix& right,
            DType result_dtype, void* result)
-      : Pass(multiplier),
+      : Pass(multiplier, {2.0 * dy.rows * dy.columns * right.columns}),
         dy_(dy),
         transposes_dy_(transposes_dy),
         right_(right),

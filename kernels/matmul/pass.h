@@ -28,6 +28,10 @@ class Pass {
  protected:
   explicit Pass(const Multiplier& multiplier) : multiplier_(multiplier) {}
 
+  // A product of a few microseconds costs less than moving its factors between cores.
+  Pass(const Multiplier& multiplier, const Cost& cost)
+      : multiplier_(multiplier), threads_(cost.flops < 2e6 ? 1 : cpu_threads()) {}
+
   ScratchArray reserve(int64_t words, int copies = 1) {
     const ScratchArray array{words_, round_up<int64_t>(words, cache_line / word_bytes)};
     words_ += array.words * copies;
