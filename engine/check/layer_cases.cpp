@@ -15,6 +15,7 @@
 #include "engine/ops/gather.h"
 #include "engine/ops/global_average.h"
 #include "engine/ops/invert.h"
+#include "engine/ops/local_match.h"
 #include "engine/ops/lrn.h"
 #include "engine/ops/max_pool.h"
 #include "engine/ops/scale_channels.h"
@@ -225,6 +226,13 @@ const std::vector<LayerCase>& layer_cases() {
       {"invert", "rows",
        [](CaseInputs& inputs) {
          return invert(inputs.variable("x", {4, 5}));
+       }},
+      {"local_match", "a sample in several pairs",
+       [](CaseInputs& inputs) {
+         const Tensor features = inputs.variable("features", {3, 3, 4, 4});
+         return local_match(features, inputs.constant({3, 3, 4, 1}, 0, 1),
+                            inputs.structs<int32_t>({0, 0, 1, 2}),
+                            inputs.structs<int32_t>({1, 2, 0, 2}), {.reach = 1, .stiffness = 0.1});
        }},
       {"lrn", "size 5",
        [](CaseInputs& inputs) {
