@@ -46,10 +46,12 @@ void add_inference_case(PoolShape shape) {
 const CaseRegistration registration([] {
   constexpr PoolWindow halving{2, 2, 2, 2};
   add_pool_cases("tssn pool2", {0, 125, 125, 64, halving}, true);
+  add_pool_cases("stroke-match ink", {0, 98, 258, 1, {10, 10, 8, 8}}, false);
   for (const PoolShape shape : std::initializer_list<PoolShape>{{1, 2, 2, 8, halving},
                                                                 {3, 11, 14, 96, halving},
                                                                 {2, 24, 27, 32, halving},
                                                                 {2, 9, 7, 5, halving},
+                                                                {3, 12, 37, 1, {4, 5, 3, 2}},
                                                                 {2, 9, 8, 8, {3, 2, 2, 3}}}) {
     for (const bool fused : {false, true}) add_pool_cases(label_of(shape), shape, fused);
     add_inference_case(shape);

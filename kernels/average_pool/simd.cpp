@@ -1,5 +1,9 @@
 // Average pooling by 2x2 on the CPU. Threads share the rows of cells, and lanes are channels. Each
 // value of x is read once and goes through every fused step in registers, so memory bounds it.
+//
+// One channel may be averaged over any window, forward only. Lanes are then columns.
+#include <numeric>
+
 #include "kernels/average_pool/average_pool.h"
 #include "kernels/max_pool/simd_cells.h"
 
@@ -32,7 +36,7 @@ HWY_INLINE void for_each_pixel(const PoolShape& shape, const Cell& cell, int cha
 }
 
 template <class T>
-void forward(const AveragePoolForward& pool, const Context& context) {
+void halve(const AveragePoolForward& pool, const Context& context) {
   const PoolShape shape = pool.shape;
   const T* x = as<T>(pool.x);
   const Output<T> y(pool.y, shape.out_count(), shape.channels);
@@ -78,6 +82,39 @@ void forward(const AveragePoolForward& pool, const Context& context) {
   if (pool.moments.mean) store_moments(pool.moments, shape, x, all_sums, all_squares);
 }
 
+// Sums the columns under a row of windows, and then each window's columns.
+template <class T>
+void average_one_channel(const AveragePoolForward& pool, const Context& context) {
+  const PoolShape shape = pool.shape;
+  const PoolWindow size = shape.window;
+  const auto all_sums = Scratch(context.workspace).take_for_shares<float>(shape.width + most_lanes);
+  on_all_threads([=](Share share) {
+    float* sums = all_sums[share.index];
+    const Share::Span span = share.of(shape.images * shape.out_height());
+    for (int64_t line = span.begin; line < span.end; ++line) {
+      const int64_t top =
+          line / shape.out_height() * shape.height + line % shape.out_height() * size.stride_y;
+      for (int at = 0; at < shape.width; at += lanes) {
+        Floats sum = splat(0);
+        for (int64_t row = top; row < top + size.height; ++row) {
+          sum = hn::Add(sum, load(as<T>(pool.x) + row * shape.width + at, shape.width - at));
+        }
+        store(sum, sums + at);
+      }
+      T* y = as<T>(pool.y) + line * shape.out_width();
+      for (int column = 0; column < shape.out_width(); ++column) {
+        const float* first = sums + column * size.stride_x;
+        y[column] = T(std::accumulate(first, first + size.width, 0.0F) / size.taps());
+      }
+    }
+  });
+}
+
+template <class T>
+void forward(const AveragePoolForward& pool, const Context& context) {
+  (HalvingWindow::matches(pool.shape.window) ? halve<T> : average_one_channel<T>)(pool, context);
+}
+
 template <class T>
 void backward(const AveragePoolBackward& pool, const Context& context) {
   const auto gatherer = [=](const auto& cell, int64_t channel, int count) {
@@ -98,8 +135,25 @@ HWY_AFTER_NAMESPACE();
 namespace paraph {
 namespace {
 
+size_t forward_workspace(const AveragePoolForward& pool, const DeviceInfo& device) {
+  return HalvingWindow::matches(pool.shape.window)
+             ? channel_workspace<AveragePoolForward>(pool, device)
+             : Scratch::bytes_for_shares<float>(pool.shape.width + most_lanes);
+}
+
+Variant<AveragePoolForward> forward_variant() {
+  auto simd = PARAPH_SIMD_VARIANT(forward, forward_workspace);
+  simd.supports = [others = simd.supports](const AveragePoolForward& pool,
+                                           const DeviceInfo& device) {
+    const bool is_one_channel = pool.shape.channels == 1 && !pool.moments.mean && !pool.norm.mean;
+    return (HalvingWindow::matches(pool.shape.window) || is_one_channel) &&
+           (!others || others(pool, device));
+  };
+  return simd;
+}
+
 const Registration registration{
-    only_halving(PARAPH_SIMD_VARIANT(forward, channel_workspace<AveragePoolForward>)),
+    forward_variant(),
     only_halving(PARAPH_SIMD_VARIANT(backward, channel_workspace<AveragePoolBackward>))};
 
 }  // namespace

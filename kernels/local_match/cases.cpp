@@ -60,7 +60,7 @@ void add_match_cases(const CaseLabel& label, MatchShape given) {
 }
 
 const CaseRegistration registration([] {
-  add_match_cases({"stroke-match cells", true}, {1, 12, 32, 32, 2, {3, 1.0 / 64}});
+  add_match_cases({"stroke-match cells", true}, {1, 12, 32, 32, 2, {4, 1.0 / 64}});
   add_match_cases({"40 pairs of 5x7x8"}, {6, 5, 7, 8, 40, {2, 1.0 / 16}});
   add_match_cases({"ties on 3x19x1"}, {3, 3, 19, 1, 5, {1, 0}});
   add_match_cases({"a reach past the map, 72 channels"}, {4, 2, 3, 72, 3, {7, 1.0 / 4}});

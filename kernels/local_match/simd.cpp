@@ -127,7 +127,9 @@ template <class T>
 void search(const MatchSearch& op, const Context& context) {
   const MatchShape shape = op.shape;
   const Planes planes(shape);
-  float* samples = as<float>(context.workspace);
+  Scratch scratch(context.workspace);
+  float* samples = scratch.take<float>(shape.samples * planes.sample_size);
+  const auto all_leaders = scratch.take_for_shares<float>(4 * planes.size);
   for_each_share([&](Share share) {
     const Share::Span span = share.of(shape.samples);
     for (int64_t sample = span.begin; sample < span.end; ++sample) {
@@ -137,7 +139,7 @@ void search(const MatchSearch& op, const Context& context) {
   });
   for_each_share([&](Share share) {
     const int size = planes.size;
-    float* own = samples + shape.samples * planes.sample_size + share.index * 4 * size;
+    float* own = all_leaders[share.index];
     const std::array<Leaders, 2> leaders{{{own, own + 2 * size}, {own + size, own + 3 * size}}};
     const Share::Span span = share.of(shape.pairs);
     for (int64_t pair = span.begin; pair < span.end; ++pair) {
@@ -166,8 +168,9 @@ void backward(const MatchBackward& op, const Context& context) {
   const int channels = shape.channels;
   const int padded = round_up(channels, most_lanes);
   const auto cell_of = [=](int sample, int cell) { return (sample * cells + cell) * channels; };
+  const auto all_sums = Scratch(context.workspace).take_for_shares<float>(cells * padded);
   on_all_threads([=](Share share) {
-    float* sums = as<float>(context.workspace) + share.index * cells * padded;
+    float* sums = all_sums[share.index];
     const Share::Span span = share.of(shape.samples);
     for (int sample = static_cast<int>(span.begin); sample < span.end; ++sample) {
       std::fill_n(sums, cells * padded, 0.0F);
@@ -213,11 +216,13 @@ namespace {
 
 size_t planes_bytes(const MatchSearch& op, const DeviceInfo& /*device*/) {
   const Planes planes(op.shape);
-  return sizeof(float) * (op.shape.samples * planes.sample_size + cpu_threads() * 4 * planes.size);
+  return Scratch::bytes_for<float>(op.shape.samples * planes.sample_size) +
+         Scratch::bytes_for_shares<float>(4 * planes.size);
 }
 
 size_t sums_bytes(const MatchBackward& op, const DeviceInfo& /*device*/) {
-  return sizeof(float) * cpu_threads() * op.shape.cells() * round_up(op.shape.channels, most_lanes);
+  return Scratch::bytes_for_shares<float>(op.shape.cells() *
+                                          round_up(op.shape.channels, most_lanes));
 }
 
 const Registration registration{PARAPH_SIMD_VARIANT(search, planes_bytes),

@@ -19,6 +19,7 @@ void add_unit_length_cases(const ColumnCase& columns) {
 
 const CaseRegistration registration([] {
   add_unit_length_cases(network_columns("twin-cnn embedding", 1, 128));
+  add_unit_length_cases(network_columns("stroke-match cells", 12 * 32, 32));
   for (const ColumnCase& columns : odd_columns()) {
     // A row of one value is +-1 whatever it held, and has no gradient to compare.
     if (columns.given.channels > 1) add_unit_length_cases(columns);

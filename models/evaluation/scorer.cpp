@@ -55,6 +55,7 @@ Scorer::Scorer(const Verifier& verifier, Parameters& parameters, const PlanOptio
 }
 
 void Scorer::encode(const Progress& progress) {
+  encodings_.clear();  // or the old ones would be held beside the new
   encodings_ = encoder_.encode(progress);
   head_scores_.clear();
 }

@@ -9,6 +9,7 @@
 #include "engine/ops/scale_channels.h"
 #include "engine/ops/sigmoid.h"
 #include "engine/ops/upsample.h"
+#include "models/nets/named.h"
 
 namespace paraph {
 namespace {

@@ -3,17 +3,9 @@
 
 #include <string>
 
-#include "engine/kernel_call.h"
 #include "engine/layers.h"
 
 namespace paraph {
-
-// Calls an op without weights as a layer of its own in tables and profiles.
-template <class Function, class... Arguments>
-Tensor named(const std::string& name, Function op, const Arguments&... arguments) {
-  const LayerScope scope(name);
-  return op(arguments...);
-}
 
 // Squeeze and excitation (SE): x with each channel scaled by what the whole image says of it.
 Tensor squeeze_excite(Layers& layers, const std::string& name, const Tensor& x);

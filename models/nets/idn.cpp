@@ -7,6 +7,7 @@
 #include "engine/ops/invert.h"
 #include "models/nets/attention.h"
 #include "models/nets/idn_recipes.h"
+#include "models/nets/named.h"
 #include "models/nets/network.h"
 
 namespace paraph {

@@ -4,7 +4,7 @@
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/local_match.h"
 #include "engine/ops/unit_length.h"
-#include "models/nets/attention.h"
+#include "models/nets/named.h"
 #include "models/nets/network.h"
 
 namespace paraph {
