@@ -180,7 +180,9 @@ def test_f64_at_full_size(folder: Path, device: str) -> None:
     assert beyond(TOLERANCES["f64"], step.errors()) == {}
 
 
-@pytest.mark.parametrize("network", ["twin-cnn", "tssn", "signet", "idn", "trace-match"])
+@pytest.mark.parametrize(
+    "network", ["twin-cnn", "tssn", "signet", "idn", "stroke-match", "trace-match"]
+)
 def test_bf16_at_full_size(folder: Path, network: str) -> None:
     expect_as_exact_as_autocast(folder, "cpu", network, "full", "best", "fused")
 
@@ -192,7 +194,7 @@ def test_the_triplet_recipe(folder: Path) -> None:
 
 
 @pytest.mark.parametrize(
-    "network", ["twin-cnn", "osvnet", "tssn", "signet", "idn-se", "trace-match"]
+    "network", ["twin-cnn", "osvnet", "tssn", "signet", "idn-se", "stroke-match", "trace-match"]
 )
 def test_both_sides_of_the_benchmark_run_one_step(folder: Path, network: str) -> None:
     step = Step.of(folder, "cpu", "f64", "random-step", network)

@@ -14,7 +14,7 @@ from losses import distances
 from networks import TWINS
 from support import TOLERANCES, load_twin, paraph, read_file, relative_error, write_table
 from trace_match import TraceMatch
-from twin import Twin
+from twin import MatchingTwin, Twin
 
 REFERENCES = 2
 SAMPLES = 4
@@ -59,6 +59,8 @@ def scores_of(twin: Twin, encodings: list[Tensor], metric: str) -> Tensor:
     reference, query = ([x[side] for x in encodings] for side in rows)
     if twin.head == "none":
         scores = distances(reference[0], query[0], metric)
+    elif isinstance(twin, MatchingTwin):
+        scores = twin.match(reference, query)
     else:
         scores = torch.cat(twin.compare(reference, query), dim=1).sigmoid().mean(dim=1)
     return scores.view(REFERENCES, -1).mean(dim=0)
@@ -75,6 +77,7 @@ def scores_of(twin: Twin, encodings: list[Tensor], metric: str) -> Tensor:
         ("tssn", "--recipe paper", "cpu cuda"),
         ("tssn", "--recipe best --head none --distance minkowski", "cpu"),
         ("signet", "--recipe paper", "cpu cuda"),
+        ("stroke-match", "--recipe best", "cpu cuda"),
         ("idn-original", "--recipe paper", "cpu"),
         ("idn-se", "--recipe paper", "cpu"),
         ("idn-esa", "--recipe paper", "cpu"),
@@ -123,7 +126,7 @@ def test_embeddings_and_distances(
         results = json.loads(paraph("verify", model, *words, device=device))["results"]
         ours = torch.tensor([result["distance"] for result in results], dtype=torch.float64)
         # An untrained head says nearly a half of any pair, and what counts is the rest.
-        middle = 0 if twin.head == "none" else 0.5
+        middle = 0 if twin.head in ("none", "match") else 0.5
         assert relative_error(ours - middle, scores - middle) <= TOLERANCES["f32"], device
 
 

@@ -95,9 +95,10 @@ inline Observation observe(TrainingStep& step, const Tensor& loss,
 // more, or one of its ReLUs would decide how exact a whole step is.
 inline Network shrunk(Network network) {
   static const std::map<std::string_view, std::tuple<int, int, int>> sizes{
-      {"twin-cnn", {29, 44, 4}}, {"osvnet", {1, 47, 10}},       {"tssn", {21, 28, 10}},
-      {"signet", {68, 85, 4}},   {"idn-original", {32, 35, 2}}, {"idn-se", {32, 35, 2}},
-      {"idn-esa", {48, 49, 2}},  {"idn", {48, 49, 2}},          {"trace-match", {45, 16, 5}}};
+      {"twin-cnn", {29, 44, 4}},    {"osvnet", {1, 47, 10}},       {"tssn", {21, 28, 10}},
+      {"signet", {68, 85, 4}},      {"idn-original", {32, 35, 2}}, {"idn-se", {32, 35, 2}},
+      {"idn-esa", {48, 49, 2}},     {"idn", {48, 49, 2}},          {"trace-match", {45, 16, 5}},
+      {"stroke-match", {29, 61, 4}}};
   std::tie(network.height, network.width, network.profile_images) = sizes.at(network.name);
   return network;
 }
