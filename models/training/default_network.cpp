@@ -12,7 +12,7 @@ const Network& default_network(const std::vector<std::filesystem::path>& data,
   const Corpus listed = list_any_corpus(data).corpus;
   if (listed.preprocessing == Preprocessing::feature_table) return network_named("osvnet");
 
-  const bool is_of_a_paper = recipe_name == "paper" || recipe_name == "triplet";
+  const bool is_of_a_paper = recipe_name != "best";
   const bool changes_the_loss = study.loss || study.distance || study.mining || study.margin ||
                                 study.head.value_or(Head::match) != Head::match;
   const bool needs_embedding = is_of_a_paper || changes_the_loss || features > 0;
@@ -22,6 +22,7 @@ const Network& default_network(const std::vector<std::filesystem::path>& data,
   if (std::ranges::none_of(listed.samples, is_scan)) {
     return network_named(needs_embedding ? "osvnet" : "trace-match");
   }
+  if (!needs_embedding) return network_named("stroke-match");
   return network_named(recipe_name == "triplet" ? "signet" : "twin-cnn");
 }
 
