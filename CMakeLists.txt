@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(paraph VERSION 0.1.0 LANGUAGES CXX)
+project(paraph VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A small CUDA deep learning engine, with Siamese signature verifiers")
 
 set(PARAPH_CUDA auto CACHE STRING "How .cu files are built: auto, nvcc, emulated or off")
 set(PARAPH_CUDA_ARCHITECTURES "75;80;90a" CACHE STRING "GPU architectures for nvcc")
@@ -10,10 +11,7 @@ option(PARAPH_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)
-
-find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(PkgConfig REQUIRED)
+include(cmake/libraries.cmake)
 find_package(nlohmann_json 3 REQUIRED)
 
 if(PARAPH_CUDA_MODE STREQUAL emulated)
@@ -23,6 +21,11 @@ add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(models)
 add_subdirectory(apps)
+
+include(cmake/public_targets.cmake)
+if(PROJECT_IS_TOP_LEVEL AND NOT PARAPH_CUDA_MODE STREQUAL emulated)
+  include(cmake/package.cmake)
+endif()
 
 if(PARAPH_TESTS)
   enable_testing()

@@ -1,4 +1,6 @@
-# Settles PARAPH_CUDA_MODE (nvcc, emulated or off) and defines paraph_cuda_sources().
+# Settles PARAPH_CUDA_MODE (nvcc, emulated or off) and how .cu files are compiled in it.
+
+include(${CMAKE_CURRENT_LIST_DIR}/cuda_sources.cmake)
 
 set(PARAPH_CUDA_MODE ${PARAPH_CUDA})
 if(PARAPH_CUDA STREQUAL auto)
@@ -12,43 +14,31 @@ endif()
 message(STATUS "Paraph's CUDA kernels: ${PARAPH_CUDA_MODE}")
 
 if(PARAPH_CUDA_MODE STREQUAL nvcc)
-  find_package(CUDAToolkit 12 REQUIRED)
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  # CMake before 3.27 cannot spell sm_90a, so the targets are passed as flags.
-  set(CMAKE_CUDA_ARCHITECTURES OFF)
-  enable_language(CUDA)
-  # Older CMake has no flag for CUDA C++20 either.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA_STANDARD 20)
+  paraph_enable_nvcc()
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
-  set(nvcc_flags --extended-lambda --expt-relaxed-constexpr -lineinfo
+  set(cuda_flags --extended-lambda --expt-relaxed-constexpr -lineinfo
                  -Xfatbin=-compress-all -Xcompiler=-fopenmp)
   # fmt 9 turns constexpr off under nvcc, and its own format check then fails to compile.
-  list(APPEND nvcc_flags -DFMT_USE_CONSTEXPR=1)
+  list(APPEND cuda_flags -DFMT_USE_CONSTEXPR=1)
   foreach(architecture IN LISTS PARAPH_CUDA_ARCHITECTURES)
-    list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+    list(APPEND cuda_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
   endforeach()
   if(80 IN_LIST PARAPH_CUDA_ARCHITECTURES)
     # PTX for the driver to compile on cards newer than the build.
-    list(APPEND nvcc_flags -gencode=arch=compute_80,code=compute_80)
+    list(APPEND cuda_flags -gencode=arch=compute_80,code=compute_80)
   endif()
   if(PARAPH_WERROR)
-    list(APPEND nvcc_flags -Werror=all-warnings)
+    set(paraph_nvcc_warnings -Werror=all-warnings)
   endif()
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
+else()
+  set(cuda_flags -Wno-unknown-pragmas)
 endif()
 
-# Adds .cu files to a target. Without nvcc the host compiler takes them.
-function(paraph_cuda_sources target)
-  target_sources(${target} PRIVATE ${ARGN})
-  if(PARAPH_CUDA_MODE STREQUAL nvcc)
-    return()
-  endif()
-  set(flags -Wno-unknown-pragmas)
-  if(PARAPH_CUDA_MODE STREQUAL emulated)
-    list(APPEND flags ${PARAPH_EMULATOR_FLAGS})
-    target_link_libraries(${target} PRIVATE paraph_emulator)
-  endif()
-  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${flags}")
-endfunction()
+if(PARAPH_CUDA_MODE STREQUAL emulated)
+  # For .cu files only, so that host files compile exactly as in the release preset. The compiler's
+  # alignment checks call a handler in the emulator's fault.cpp and need no sanitizer library.
+  list(APPEND cuda_flags -DPARAPH_EMULATED -I${PROJECT_SOURCE_DIR}/tools/emulator/include
+                         -fno-strict-aliasing -fsanitize=alignment -fsanitize-recover=alignment)
+endif()
+
+paraph_set_cuda_mode(${PARAPH_CUDA_MODE} ${cuda_flags})

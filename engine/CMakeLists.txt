@@ -1,7 +1,5 @@
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(paraph_engine STATIC ${sources})
 target_link_libraries(paraph_engine
   PUBLIC paraph_kernels
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::paraph_xxhash)

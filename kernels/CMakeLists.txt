@@ -14,13 +14,15 @@ else()
   list(FILTER host_sources EXCLUDE REGEX "/no_cuda\\.cpp$")
 endif()
 
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
-
 add_library(paraph_kernel_archive STATIC ${host_sources})
 paraph_cuda_sources(paraph_kernel_archive ${cuda_sources})
-target_include_directories(paraph_kernel_archive PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(paraph_kernel_archive PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(paraph_kernel_archive
-  PUBLIC fmt::fmt OpenMP::OpenMP_CXX PkgConfig::highway ${CMAKE_DL_LIBS})
+  PUBLIC fmt::fmt OpenMP::OpenMP_CXX PkgConfig::paraph_highway ${CMAKE_DL_LIBS})
+if(PARAPH_CUDA_MODE STREQUAL nvcc)
+  # CMake adds the runtime by itself only in a project that has enabled CUDA.
+  target_link_libraries(paraph_kernel_archive INTERFACE $<LINK_ONLY:CUDA::cudart_static>)
+endif()
 
 set(simd_sources ${host_sources})
 list(FILTER simd_sources INCLUDE REGEX "simd[^/]*\\.cpp$")
@@ -34,5 +36,5 @@ endif()
 # Nothing refers to a variant by symbol, so the linker must be told to keep them all.
 add_library(paraph_kernels INTERFACE)
 target_link_libraries(paraph_kernels INTERFACE
-  "-Wl,--whole-archive,$<TARGET_FILE:paraph_kernel_archive>,--no-whole-archive"
+  "-Wl,--whole-archive,\"$<TARGET_FILE:$<TARGET_NAME:paraph_kernel_archive>>\",--no-whole-archive"
   paraph_kernel_archive)

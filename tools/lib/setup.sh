@@ -120,8 +120,9 @@ build() {
       flock 9
     fi
     configure "$preset" "${@:3}"
-    cmake --build "$root/build/$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}" \
-      --target "${targets[@]}" |
+    # With paths relative to the checkout, ccache serves its copies too.
+    CCACHE_BASEDIR=$root cmake --build "$root/build/$preset" \
+      --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}" --target "${targets[@]}" |
       sed --unbuffered '/Re-checking globbed directories/d; /^ninja: no work to do/d' >&2 ||
       fail "the $preset build failed"
   ) </dev/null 9>"$root/build/$preset.lock" || exit 3
