@@ -4,7 +4,7 @@
 #include "apps/json_output.h"
 #include "apps/terminal.h"
 #include "engine/profile/timing.h"
-#include "models/evaluation/result_file.h"
+#include "models/run/result_file.h"
 #include "models/training/workload.h"
 
 namespace paraph {

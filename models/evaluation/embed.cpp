@@ -5,7 +5,7 @@
 #include "kernels/errors.h"
 #include "models/evaluation/encoder.h"
 #include "models/evaluation/loose_samples.h"
-#include "models/evaluation/result_file.h"
+#include "models/run/result_file.h"
 
 namespace paraph {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "models/data/text.h"
 #include "models/evaluation/metrics.h"
-#include "models/evaluation/result_file.h"
+#include "models/run/result_file.h"
 
 namespace paraph {
 namespace {

@@ -1,11 +1,11 @@
 #include "models/report/report.h"
 
 #include "models/data/text.h"
-#include "models/evaluation/result_file.h"
 #include "models/report/html.h"
 #include "models/report/style.h"
 #include "models/report/subject.h"
 #include "models/run/report_files.h"
+#include "models/run/result_file.h"
 
 namespace paraph {
 namespace {

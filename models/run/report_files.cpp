@@ -1,6 +1,6 @@
 #include "models/run/report_files.h"
 
-#include "models/evaluation/result_file.h"
+#include "models/run/result_file.h"
 
 namespace paraph {
 
