@@ -6,6 +6,7 @@
 #include "apps/terminal.h"
 #include "kernels/errors.h"
 #include "models/training/default_network.h"
+#include "models/training/initial_model.h"
 #include "models/training/stored_request.h"
 
 namespace paraph {
@@ -19,6 +20,8 @@ class Train {
     app.add_option("--out", out_, "The run's folder")->type_name("RUN")->required();
     app.add_option("--model", model_, "See `paraph models` (default: by the kind of data)");
     app.add_option("--recipe", recipe_, "best, paper or triplet")->capture_default_str();
+    app.add_option("--init", init_, "Start from this run's or safetensors file's weights")
+        ->type_name("FILE");
     app.add_option("--features", features_, "How many features a pen trace gives")
         ->check(CLI::IsMember({47, 100}));
     app.add_option("--split", shares_, "Shares of writers: train/validation/test")
@@ -65,21 +68,33 @@ class Train {
                            ? fmt::format("{}: holds no run to resume; name DATA to start one", out_)
                            : "DATA is required");
     }
-    const Network& network =
-        model_ ? network_named(*model_)
-               : default_network({data_.begin(), data_.end()}, recipe_, study_.study(), features_);
+    // What the initial model says of itself takes the place of the defaults.
+    const Verifier initial = init_ ? load_initial_model(*init_).verifier : Verifier{};
+    const bool is_known = initial.network != nullptr;
+    const Network& network = model_     ? network_named(*model_)
+                             : is_known ? *initial.network
+                                        : default_network({data_.begin(), data_.end()}, recipe_,
+                                                          study_.study(), features_);
+    const bool is_kept = initial.network == &network;
+    const std::string_view recipe =
+        is_kept && app_.count("--recipe") == 0 ? recipe_name_like(initial) : recipe_;
+    const Study study =
+        is_kept ? study_keeping(initial, network.recipe(recipe), study_.study()) : study_.study();
+    const bool keeps_features =
+        is_kept && features_ == 0 && initial.preprocessing == Preprocessing::pen_features;
     return {.data = {data_.begin(), data_.end()},
             .out = out_,
             .network = &network,
-            .recipe = recipe_for(network, recipe_, study_.study()),
-            .features = features_,
+            .recipe = recipe_for(network, recipe, study),
+            .features = keeps_features ? initial.width : features_,
             .division = division(),
             .training_writers = static_cast<int>(training_writers_),
             .split_seed = static_cast<uint64_t>(split_seed_),
             .seed = static_cast<uint64_t>(seed_),
             .if_present = resume_      ? IfPresent::resume
                           : overwrite_ ? IfPresent::overwrite
-                                       : IfPresent::refuse};
+                                       : IfPresent::refuse,
+            .init = init_.value_or("")};
   }
 
   std::variant<Shares, Fold> division() const {
@@ -103,6 +118,7 @@ class Train {
     if (stored.recipe.loss == Loss::cross_entropy && !study.head) study.head = stored.recipe.head;
     stored.recipe = changed_by(study, network, stored.recipe);
     if (!data_.empty()) stored.data = {data_.begin(), data_.end()};
+    if (init_) stored.init = *init_;
     if (is_given("--features")) stored.features = features_;
     if (is_given("--split") || fold_) stored.division = division();
     if (is_given("--train-writers")) stored.training_writers = static_cast<int>(training_writers_);
@@ -136,6 +152,7 @@ class Train {
   std::vector<std::string> data_;
   std::string out_;
   std::optional<std::string> model_;
+  std::optional<std::string> init_;
   std::string recipe_ = "best";
   std::string shares_ = "80/10/10";
   int64_t split_seed_ = 0;

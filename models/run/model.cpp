@@ -83,9 +83,26 @@ Model model_from(Safetensors content) {
   if (content.metadata.contains("feature_names")) {
     json::parse(field("feature_names")).get_to(model.verifier.feature_names);
   }
-  if (model.thresholds.empty()) throw InputError("it holds no threshold");
+  model.trained_elsewhere = content.metadata.contains("trained_elsewhere");
   expect_consistent(model.verifier);
   return model;
+}
+
+template <class Interpret>
+Model read_model(const std::filesystem::path& run, Interpret interpret) {
+  const std::filesystem::path file = is_directory(run) ? RunFiles(run).model : run;
+  if (!exists(file) && has_record(RunFiles(run))) {
+    throw InputError(fmt::format(
+        "{}: stopped before its first validation; train it on with --resume", run.string()));
+  }
+  Safetensors content = read_safetensors(file);
+  try {
+    return interpret(std::move(content));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  } catch (const json::exception&) {
+    throw InputError(fmt::format("{}: its metadata is damaged", file.string()));
+  }
 }
 
 }  // namespace
@@ -94,6 +111,7 @@ std::vector<std::string> Model::caveats() const {
   std::vector<std::string> lines;
   if (!is_finished) lines.emplace_back("this model's training did not finish");
   if (!calibrated_on_forgeries) lines.emplace_back(no_forgeries_caveat);
+  if (trained_elsewhere) lines.emplace_back(trained_elsewhere_caveat);
   if (verifier.head == Head::classifier) {
     lines.emplace_back("this model is a lone classifier: it ignores the references");
   }
@@ -116,39 +134,40 @@ Parameters Model::parameters_on(const Backend& backend) const {
 
 void save_model(const std::filesystem::path& file, const Model& model) {
   const Verifier& verifier = model.verifier;
-  write_safetensors(file,
-                    {model.weights,
-                     {{"paraph_format", json_text(model_format)},
-                      {"network", std::string(verifier.network->name)},
-                      {"preprocessing", std::string(preprocessing_name(verifier.preprocessing))},
-                      {"unit_embeddings", json_text(verifier.unit_embeddings)},
-                      {"width", json_text(verifier.width)},
-                      {"distance", name_in(metric_names, verifier.metric)},
-                      {"head", name_in(head_names, verifier.head)},
-                      {"standardization", json_text(verifier.standardization)},
-                      {"thresholds", json_text(model.thresholds)},
-                      {"writers", json_text(model.writers)},
-                      {"finished", json_text(model.is_finished)},
-                      {"calibrated_on_forgeries", json_text(model.calibrated_on_forgeries)},
-                      {"feature_names", json_text(verifier.feature_names)},
-                      {"seen_fingerprints", fingerprints_text(model.seen_fingerprints)},
-                      {"seen", json_text(model.seen)}}});
+  Safetensors content{model.weights,
+                      {{"paraph_format", json_text(model_format)},
+                       {"network", std::string(verifier.network->name)},
+                       {"preprocessing", std::string(preprocessing_name(verifier.preprocessing))},
+                       {"unit_embeddings", json_text(verifier.unit_embeddings)},
+                       {"width", json_text(verifier.width)},
+                       {"distance", name_in(metric_names, verifier.metric)},
+                       {"head", name_in(head_names, verifier.head)},
+                       {"standardization", json_text(verifier.standardization)},
+                       {"thresholds", json_text(model.thresholds)},
+                       {"writers", json_text(model.writers)},
+                       {"finished", json_text(model.is_finished)},
+                       {"calibrated_on_forgeries", json_text(model.calibrated_on_forgeries)},
+                       {"feature_names", json_text(verifier.feature_names)},
+                       {"seen_fingerprints", fingerprints_text(model.seen_fingerprints)},
+                       {"seen", json_text(model.seen)}}};
+  if (model.trained_elsewhere) content.metadata["trained_elsewhere"] = "true";
+  write_safetensors(file, content);
 }
 
 Model load_model(const std::filesystem::path& run) {
-  const std::filesystem::path file = is_directory(run) ? RunFiles(run).model : run;
-  if (!exists(file) && has_record(RunFiles(run))) {
-    throw InputError(fmt::format(
-        "{}: stopped before its first validation; train it on with --resume", run.string()));
-  }
-  Safetensors content = read_safetensors(file);
-  try {
-    return model_from(std::move(content));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  } catch (const json::exception&) {
-    throw InputError(fmt::format("{}: its metadata is damaged", file.string()));
-  }
+  return read_model(run, [](Safetensors content) {
+    Model model = model_from(std::move(content));
+    if (!model.thresholds.empty()) return model;
+    throw InputError(
+        "it holds no threshold; calibrate one with `train DATA --out RUN --init FILE --steps 0`");
+  });
+}
+
+Model load_initial_model(const std::filesystem::path& run) {
+  return read_model(run, [](Safetensors content) {
+    if (content.metadata.contains("paraph_format")) return model_from(std::move(content));
+    return Model{.weights = std::move(content.tensors), .trained_elsewhere = true};
+  });
 }
 
 }  // namespace paraph

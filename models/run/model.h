@@ -19,6 +19,11 @@ constexpr std::string_view no_forgeries_caveat =
     "the validation writers had no forgeries: the threshold keeps out other writers' own "
     "signatures, not imitations";
 
+constexpr std::string_view trained_elsewhere_caveat =
+    "these weights were trained or changed outside Paraph: writers that they saw there may count "
+    "as "
+    "unseen";
+
 struct WriterNames {
   std::vector<std::string> train;
   std::vector<std::string> validation;
@@ -34,6 +39,7 @@ struct Model {
   bool is_finished = true;
   bool calibrated_on_forgeries = true;
   std::vector<Fingerprint> seen_fingerprints;
+  bool trained_elsewhere = false;  // so it may have seen more
 
   // What whoever relies on its verdicts should know, a line each.
   std::vector<std::string> caveats() const;
@@ -47,5 +53,8 @@ void save_model(const std::filesystem::path& file, const Model& model);
 
 // From a run's folder or from the file itself. Throws an InputError with the cause.
 Model load_model(const std::filesystem::path& run);
+
+// For a run to start from. The model may lack thresholds, or be bare tensors with a null network.
+Model load_initial_model(const std::filesystem::path& run);
 
 }  // namespace paraph

@@ -126,6 +126,7 @@ TrainRequest request_to_resume(const RunFiles& files, const RunRecord& record) t
   stored.read("train-writers", request.training_writers);
   stored.read("split-seed", request.split_seed);
   stored.read("seed", request.seed);
+  if (record.settings.contains("init-file")) request.init = stored.text("init-file");
   return request;
 } catch (const InputError& error) {
   throw InputError(fmt::format("{}: cannot resume: {}", files.record.string(), error.what()));

@@ -8,6 +8,7 @@
 
 #include "kernels/errors.h"
 #include "models/run/run_save.h"
+#include "models/training/initial_model.h"
 #include "models/training/run_writer.h"
 #include "models/training/study.h"
 
@@ -29,10 +30,32 @@ std::string fingerprint(const Corpus& corpus) {
   return fmt::format("{:016x}", XXH3_64bits(words.data(), words.size() * sizeof(uint64_t)));
 }
 
+std::string fingerprint(const NamedTensors& weights) {
+  uint64_t hash = 0;
+  for (const auto& [name, tensor] : weights) {
+    hash = XXH3_64bits_withSeed(tensor.raw_bytes().data(), tensor.raw_bytes().size(), hash);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+std::optional<Model> initial_model_for(const TrainRequest& request, const RunFiles& files) {
+  if (request.init.empty()) return std::nullopt;
+  std::error_code absent;
+  if (equivalent(request.init, files.folder, absent) ||
+      equivalent(request.init, files.model, absent)) {
+    throw InputError(
+        fmt::format("{}: the run would replace the weights that it starts from; name another --out",
+                    request.init.string()));
+  }
+  return load_initial_model(request.init);
+}
+
 Corpus corpus_for(const TrainRequest& request, const Progress& progress) {
   const Network& network = *request.network;
   if (request.features > 0 && !is_one_row(request.recipe.preprocessing)) {
-    throw InputError(fmt::format("--features: {} takes {}, not global features", network.name, takes_scans(request.recipe.preprocessing) ? "scans" : "time functions"));
+    throw InputError(
+        fmt::format("--features: {} takes {}, not global features", network.name,
+                    takes_scans(request.recipe.preprocessing) ? "scans" : "time functions"));
   }
   return load_corpus(request.data, request.recipe.preprocessing, network.height,
                      request.features > 0 ? request.features : network.width, progress);
@@ -51,7 +74,7 @@ Split split_for(const TrainRequest& request, const Corpus& corpus) {
 }
 
 RunRecord record_of(const TrainRequest& request, const Backend& backend, const Corpus& corpus,
-                    const Split& split) {
+                    const Split& split, const std::optional<Model>& initial) {
   RunRecord record{.settings = settings_of(request.recipe),
                    .ran_on = {{"device", backend.device.info().name},
                               {"precision", std::string(name_of(backend.precision))},
@@ -67,6 +90,10 @@ RunRecord record_of(const TrainRequest& request, const Backend& backend, const C
        {"train-writers", std::to_string(split.train.size())},
        {"seed", std::to_string(request.seed)},
        {"data", fingerprint(corpus)}});
+  if (initial) {
+    record.settings.insert(
+        {{"init", fingerprint(initial->weights)}, {"init-file", absolute(request.init)}});
+  }
   for (const auto& root : request.data) record.data.push_back(absolute(root));
   record.test_samples = hashes_of(corpus, split.test);
   return record;
@@ -74,12 +101,16 @@ RunRecord record_of(const TrainRequest& request, const Backend& backend, const C
 
 using Settings = std::map<std::string, std::string>;
 
-// Such as "seed was 0, not 1". A setting that is newer than the run has not changed.
+// Such as "seed was 0, not 1". A setting that is newer than the run has not changed, and a file may
+// move.
 std::string changes_between(const Settings& before, const Settings& now) {
   std::string changes;
   for (const auto& [name, value] : now) {
     const auto old = before.find(name);
-    if (old == before.end() || old->second == value) continue;
+    if (name == "init" && (old == before.end() || old->second != value)) {
+      return "it did not start from these weights";
+    }
+    if (name == "init-file" || old == before.end() || old->second == value) continue;
     const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
     changes += changes.empty() ? "" : "; ";
     changes += name == "data"
@@ -154,9 +185,10 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   recover_from_crash(files);
   expect_room_for(request, files);
 
+  const std::optional<Model> initial = initial_model_for(request, files);
   Corpus corpus = corpus_for(request, observer.progress);
   const Split split = split_for(request, corpus);
-  const RunRecord record = record_of(request, backend, corpus, split);
+  const RunRecord record = record_of(request, backend, corpus, split, initial);
   const bool continues = request.if_present == IfPresent::resume && has_record(files);
   const RunRecord before = continues ? load_record(files) : record;
   if (const std::string changes = changes_between(before.settings, record.settings);
@@ -169,13 +201,15 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
     return {TrainResult::End::finished};
   }
 
-  Trainer trainer(*request.network, request.recipe, backend, corpus, split, request.seed);
+  Trainer trainer(*request.network, request.recipe, backend, corpus, split, request.seed,
+                  initial ? &*initial : nullptr);
   const bool resumes = continues && exists(files.checkpoint);
   if (resumes) restore(trainer, files.checkpoint);
   for (const std::string& text : corpus.notes) note(text);
   note(fmt::format("{} signatures; writers: {} to train, {} to validate, {} to test",
                    corpus.samples.size(), split.train.size(), split.validation.size(),
                    split.test.size()));
+  if (initial) std::ranges::for_each(notes_on(*initial, corpus, split), note);
   if (trainer.forgeries() == Label::random) note(std::string(no_forgeries_caveat));
   if (request.if_present == IfPresent::resume) {
     note(resumes ? fmt::format("resuming after step {}", trainer.steps_done())

@@ -22,6 +22,7 @@ struct TrainRequest {
   uint64_t split_seed = 0;
   uint64_t seed = 0;
   IfPresent if_present = IfPresent::refuse;
+  std::filesystem::path init;  // if not empty, the weights to start from
 };
 
 // Each may be empty.

@@ -9,6 +9,7 @@
 #include "kernels/errors.h"
 #include "models/evaluation/metrics.h"
 #include "models/run/json_text.h"
+#include "models/training/initial_model.h"
 
 namespace paraph {
 
@@ -39,12 +40,18 @@ Label forgeries_among(const Corpus& corpus, const std::vector<int>& writers) {
 }
 
 Verifier verifier_for(const Network& network, const Recipe& recipe, const Corpus& corpus,
-                      const Split& split) {
+                      const Split& split, const Model* initial) {
   Verifier verifier = Verifier::of(network, recipe);
   verifier.preprocessing = corpus.preprocessing;
   verifier.width = corpus.width;
   verifier.feature_names = corpus.feature_names;
   verifier.standardization = Standardization::of(corpus, split.train);
+  if (initial == nullptr) return verifier;
+  expect_fit(*initial, verifier);
+  // The weights were learned for features on this scale.
+  if (initial->verifier.network != nullptr &&
+      initial->verifier.preprocessing == corpus.preprocessing)
+    verifier.standardization = initial->verifier.standardization;
   return verifier;
 }
 
@@ -58,9 +65,10 @@ std::vector<std::string> names_of(const Corpus& corpus, const std::vector<int>& 
 }  // namespace
 
 Trainer::Trainer(const Network& network, const Recipe& recipe, const Backend& backend,
-                 const Corpus& corpus, const Split& split, uint64_t seed)
+                 const Corpus& corpus, const Split& split, uint64_t seed, const Model* initial)
     : recipe_(recipe),
-      verifier_(verifier_for(network, recipe, corpus, split)),
+      initial_(initial),
+      verifier_(verifier_for(network, recipe, corpus, split, initial)),
       corpus_(corpus),
       split_(split),
       forgeries_(forgeries_among(corpus, split.validation)),
@@ -72,6 +80,7 @@ Trainer::Trainer(const Network& network, const Recipe& recipe, const Backend& ba
       validator_(verifier_, step_.parameters(), backend.plan, Samples::of(corpus),
                  samples_of(corpus, split.validation)),
       best_(backend.device, wide(backend.precision)) {
+  if (initial != nullptr) step_.parameters().load(initial->weights);
   best_.copy_from(step_.parameters());
   const auto has_forgeries = [&](int writer) { return !corpus.writers[writer].forged.empty(); };
   if (recipe.head == Head::classifier && !std::ranges::all_of(split.train, has_forgeries)) {
@@ -207,6 +216,7 @@ Model Trainer::best_model() const {
       model.seen_fingerprints.push_back(sample.fingerprint);
     }
   }
+  if (initial_ != nullptr) inherit_history(*initial_, model);
   return model;
 }
 

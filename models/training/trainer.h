@@ -29,9 +29,9 @@ class TrainingFailed : public std::runtime_error {
 // The one trainer. It never looks at the test writers.
 class Trainer {
  public:
-  // The network, recipe and corpus must outlive it.
+  // The network, recipe and corpus must outlive it, and so must any model to start from.
   Trainer(const Network& network, const Recipe& recipe, const Backend& backend,
-          const Corpus& corpus, const Split& split, uint64_t seed);
+          const Corpus& corpus, const Split& split, uint64_t seed, const Model* initial = nullptr);
 
   // From 0 to 1.
   double progress() const;
@@ -78,6 +78,7 @@ class Trainer {
   [[noreturn]] void fail(std::string_view symptom) const;
 
   const Recipe& recipe_;
+  const Model* initial_;
   Verifier verifier_;
   const Corpus& corpus_;
   Split split_;
