@@ -10,9 +10,6 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
-from networks import TWINS
-from twin import Twin
-
 ROOT = Path(__file__).resolve().parents[2]
 BUILDS = {
     "cpu": Path(os.environ.get("PARAPH_BUILD", ROOT / "build/release")),
@@ -56,14 +53,12 @@ def read_file(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     return tensors, metadata or {}
 
 
-def load_twin(network: str, weights: dict[str, Tensor], settings: dict[str, str]) -> Twin:
-    """For an input of whatever size the weights were made for."""
-    first_dense = weights.get("dense1.weight", weights.get("dense.weight"))
-    sizes = {} if first_dense is None else {"flattened": first_dense.shape[1]}
-    with torch.device("meta"):
-        twin = TWINS[network](settings["head"], settings["unit_embeddings"] == "true", **sizes)
-    twin.load_state_dict(dict(weights), strict=True, assign=True)
-    return twin
+def unsettle(weights: dict[str, Tensor]) -> None:
+    """Fresh biases and statistics are zeros and ones, which would hide mistakes."""
+    torch.manual_seed(0)
+    for x in weights.values():
+        if x.dim() == 1:
+            x.mul_(torch.rand_like(x) + 0.5).add_(torch.randn_like(x) / 100)
 
 
 def write_table(path: Path, rows: Sequence[tuple[str, str, Iterable[float]]]) -> None:

@@ -16,8 +16,9 @@ from torch import Tensor, nn
 
 from listed_loss import embedding_loss, head_loss
 from losses import disjoint_loss
+from model_file import load_twin
 from networks import TWINS
-from support import TOLERANCES, load_twin, twin_dump
+from support import TOLERANCES, twin_dump
 from twin import Twin
 
 Tensors = dict[str, Tensor]

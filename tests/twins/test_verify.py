@@ -11,8 +11,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from losses import distances
+from model_file import load_twin
 from networks import TWINS
-from support import TOLERANCES, load_twin, paraph, read_file, relative_error, write_table
+from support import TOLERANCES, paraph, read_file, relative_error, unsettle, write_table
 from trace_match import TraceMatch
 from twin import MatchingTwin, Twin
 
@@ -43,14 +44,6 @@ def write_rows(folder: Path, standardization: dict[str, list[float]]) -> tuple[l
     for row, file in zip(mean + deviation * standard, files, strict=True):
         write_table(file, [("someone", "genuine", row)])
     return files, torch.tensor(standard)[:, None, None]
-
-
-def unsettle(weights: dict[str, Tensor]) -> None:
-    """Fresh biases and statistics are zeros and ones, which would hide mistakes."""
-    torch.manual_seed(0)
-    for x in weights.values():
-        if x.dim() == 1:
-            x.mul_(torch.rand_like(x) + 0.5).add_(torch.randn_like(x) / 100)
 
 
 def scores_of(twin: Twin, encodings: list[Tensor], metric: str) -> Tensor:

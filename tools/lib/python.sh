@@ -7,6 +7,8 @@ python=$python_env/bin/python
 # The linters are pinned, since each release finds new things to say.
 pytorch_version=2.13
 python_packages=(numpy pillow pytest safetensors scikit-learn mypy==1.20.0 ruff==0.16.9)
+# Always from PyPI: conda-forge's ONNX Runtime may bring CUDA's libraries.
+onnx_packages=(onnx onnxruntime)
 
 create_python_env() {
   rm -rf "$python_env"
@@ -28,9 +30,11 @@ install_python_env() {
     return
   fi
   mkdir -p "$root/build"
+  local wanted="${python_packages[*]} ${onnx_packages[*]}"
   (
     flock 9
-    grep -qsxF "${python_packages[*]}" "$python_env/installed" && exit
-    create_python_env >&2 && echo "${python_packages[*]}" >"$python_env/installed"
+    grep -qsxF "$wanted" "$python_env/installed" && exit
+    create_python_env >&2 && "$python" -m pip install --quiet "${onnx_packages[@]}" >&2 &&
+      echo "$wanted" >"$python_env/installed"
   ) 9>"$python_env.lock" || fail "build/python could not be made"
 }

@@ -46,7 +46,8 @@ class SpatialMask(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         reduced = self.reduce(x)
         view = self.shrink(reduced)
-        view = functional.max_pool2d(view, [min(7, side) for side in view.shape[2:]], stride=3)
+        window = [min(7, int(side)) for side in view.shape[2:]]  # ONNX needs plain numbers
+        view = functional.max_pool2d(view, window, stride=3)
         view = self.conv3(self.conv2(self.conv1(view).relu()).relu())
         with torch.autocast(x.device.type, enabled=False):  # or a GPU would upsample in f32
             view = functional.interpolate(view, x.shape[2:], mode="bilinear")

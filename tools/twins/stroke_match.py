@@ -13,7 +13,7 @@ STIFFNESS = 0.005
 def costs_of_moves(height: int, width: int, like: Tensor) -> Tensor:
     """From each cell to each, and infinite beyond the reach."""
     axes = (torch.arange(size, dtype=like.dtype, device=like.device) for size in (height, width))
-    places = torch.cartesian_prod(*axes)
+    places = torch.stack(torch.meshgrid(*axes, indexing="ij"), dim=2).flatten(0, 1)
     moves = (places[:, None] - places).abs()
     return (STIFFNESS * moves.square().sum(dim=2)).masked_fill(moves.amax(dim=2) > REACH, torch.inf)
 
@@ -56,7 +56,7 @@ class StrokeMatch(MatchingTwin):
         first, second = (side[0].flatten(2).to(wide) for side in (reference, query))
         squares = first.square().sum(dim=1)[:, :, None] + second.square().sum(dim=1)[:, None]
         height, width = reference[0].shape[2:]
-        costs = squares / 2 - first.mT @ second + costs_of_moves(height, width, first)
+        costs = squares / 2 - first.transpose(1, 2) @ second + costs_of_moves(height, width, first)
         there = ink_weighted_mean(costs.min(dim=2).values, reference[1])
         back = ink_weighted_mean(costs.min(dim=1).values, query[1])
         return (there + back) / 2
