@@ -77,8 +77,7 @@ float bounded(double value) { return static_cast<float>(std::clamp(value, -6.0, 
 
 }  // namespace
 
-std::vector<float> time_functions(const PenPath& given, int steps) {
-  PenPath path = given;
+std::vector<float> time_functions(PenPath path, int steps) {
   remove_units(path);
   const std::vector<PathPoint>& points = path.points;
   const auto velocity = rates_of(path, [&](int at) { return points[at].position; });

@@ -12,7 +12,7 @@ constexpr int time_function_count = 16;
 
 // [steps][time_function_count], each of a size near one, and zeros after the path's end. No step of
 // the path is all zeros.
-std::vector<float> time_functions(const PenPath& path, int steps);
+std::vector<float> time_functions(PenPath path, int steps);
 
 // A trace too short to judge is an InputError that gives the cause alone.
 std::vector<float> time_functions(const PenTrace& trace, int steps);
