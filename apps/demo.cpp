@@ -78,7 +78,7 @@ class Demo {
     const fs::path data = run / "synthetic";
     write_synthetic_corpus(data, demo_corpus, progress_display());
 
-    const Network& network = network_named("twin-cnn");
+    const Network& network = network_named("stroke-match");
     print_note(fmt::format("2/4 training {} {}", network.name, backend_.describe(backend)));
     Recipe recipe = network.recipe("best");
     recipe.budget = {.steps = steps_, .validations = 5};
