@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "kernels/errors.h"
 #include "models/data/files.h"
 #include "models/data/ink.h"
+#include "models/data/ink_frame.h"
 #include "models/data/pen_features.h"
 #include "models/data/resample.h"
 #include "models/data/scan.h"
@@ -20,51 +20,8 @@ namespace paraph {
 namespace {
 
 constexpr std::array<std::string_view, 8> names = {
-    "resize", "clean", "standardized", "box_standardized", "otsu", "pen_features", "feature_table", "time_functions"};
-
-constexpr double frame_deviations = 2.2;
-
-// The amount of ink in each row or each column.
-using Projection = std::vector<int64_t>;
-
-struct Projections {
-  Projection rows;
-  Projection columns;
-};
-
-Projections project(const GreyImage& ink) {
-  const int width = ink.width;
-  Projections result{Projection(ink.height), Projection(width)};
-  int64_t* columns = result.columns.data();
-  for (int y = 0; y < ink.height; ++y) {
-    const uint8_t* row = ink.row(y);
-    int64_t sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int x = 0; x < width; ++x) {
-      columns[x] += row[x];
-      sum += row[x];
-    }
-    result.rows[y] = sum;
-  }
-  return result;
-}
-
-Extent extent_of_moments(const Projection& ink) {
-  double mass = 0;
-  double sum = 0;
-  double sum_of_squares = 0;
-  for (size_t pixel = 0; pixel < ink.size(); ++pixel) {
-    const double position = pixel + 0.5;
-    mass += ink[pixel];
-    sum += ink[pixel] * position;
-    sum_of_squares += ink[pixel] * position * position;
-  }
-  constexpr double variance_within_pixel = 1.0 / 12;
-  const double centre = sum / mass;
-  const double deviation =
-      std::sqrt(sum_of_squares / mass - centre * centre + variance_within_pixel);
-  return {centre - frame_deviations * deviation, centre + frame_deviations * deviation};
-}
+    "resize", "clean",        "standardized",  "box_standardized",
+    "otsu",   "pen_features", "feature_table", "time_functions"};
 
 [[noreturn]] void refuse_scan(Preprocessing preprocessing) {
   throw InputError(fmt::format("is a scan, and the model takes {}", input_name(preprocessing)));
@@ -91,9 +48,8 @@ GreyImage preprocess(const GreyImage& scan, Preprocessing preprocessing, int hei
   if (!takes_scans(preprocessing)) refuse_scan(preprocessing);
   if (preprocessing == Preprocessing::clean) {
     const GreyImage ink = extract_ink(scan);
-    const Projections projections = project(ink);
-    return resample(ink, extent_of_moments(projections.rows),
-                    extent_of_moments(projections.columns), height, width);
+    const InkFrame frame = frame_of_ink(ink);
+    return resample(ink, frame.rows, frame.columns, height, width);
   }
   Box box = box_of_ink(scan);  // In every mode, because it refuses a blank page.
   if (preprocessing != Preprocessing::box_standardized) box = {0, scan.height, 0, scan.width};

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "kernels/errors.h"
-#include "models/evaluation/encoder.h"
 #include "models/evaluation/loose_samples.h"
 #include "models/run/result_file.h"
 
@@ -21,6 +20,17 @@ std::string npy_header(const Shape& shape) {
   return fmt::format("{}{:<117}\n", npy_opening, dict);
 }
 
+void append_rows(const std::vector<Encoding>& encodings, const Append& append) {
+  for (int file = 0; file < encodings[0].shape[0]; ++file) {
+    for (const Encoding& encoding : encodings) {
+      const std::span<const float> row = encoding.row(file);
+      append({reinterpret_cast<const char*>(row.data()), row.size_bytes()});
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<Encoding> encode_files(const Verifier& verifier, Parameters& parameters,
                                    const PlanOptions& options,
                                    std::span<const std::filesystem::path> files,
@@ -33,17 +43,6 @@ std::vector<Encoding> encode_files(const Verifier& verifier, Parameters& paramet
   }
   return Encoder(verifier, parameters, options, loose.samples(), placements).encode(progress);
 }
-
-void append_rows(const std::vector<Encoding>& encodings, const Append& append) {
-  for (int file = 0; file < encodings[0].shape[0]; ++file) {
-    for (const Encoding& encoding : encodings) {
-      const std::span<const float> row = encoding.row(file);
-      append({reinterpret_cast<const char*>(row.data()), row.size_bytes()});
-    }
-  }
-}
-
-}  // namespace
 
 Shape embed(const Model& model, const std::vector<std::filesystem::path>& files,
             const std::filesystem::path& out, const Backend& backend, const Progress& progress) {

@@ -3,7 +3,6 @@
 extern "C" {
 #include <b64/cencode.h>
 }
-#include <stb_image_write.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@ extern "C" {
 
 #include "models/data/resample.h"
 #include "models/nets/feed.h"
+#include "models/report/canvas.h"
 #include "models/report/html.h"
 
 namespace paraph {
@@ -33,15 +33,8 @@ std::string base64(std::string_view bytes) {
 
 std::string png_picture(const std::vector<uint8_t>& pixels, int height, int width,
                         std::string_view description) {
-  const auto append = [](void* file, void* bytes, int size) {
-    static_cast<std::string*>(file)->append(static_cast<char*>(bytes), size);
-  };
-  const int channels = static_cast<int>(pixels.size()) / (height * width);
-  std::string file;
-  if (stbi_write_png_to_func(append, &file, width, height, channels, pixels.data(), 0) == 0) {
-    throw std::bad_alloc();
-  }
-  return fmt::format("<img alt='{}' src='data:image/png;base64,{}'>", description, base64(file));
+  return fmt::format("<img alt='{}' src='data:image/png;base64,{}'>", description,
+                     base64(png_file(pixels, height, width)));
 }
 
 GreyImage fitted(const GreyImage& image, int side) {

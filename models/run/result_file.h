@@ -9,16 +9,17 @@
 
 namespace paraph {
 
-inline bool opens_with(const std::filesystem::path& path, std::string_view opening) {
+inline bool opens_with(const std::filesystem::path& path, std::string_view opening, int after = 0) {
   std::string found(opening.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(found.data(), std::ssize(found));
+  std::ifstream(path, std::ios::binary).seekg(after).read(found.data(), std::ssize(found));
   return found == opening;
 }
 
 // A file is replaced only if it opens as the new one will: manifests, traces and feature tables are
-// CSV too, and a slip must not cost one.
-inline void expect_replaceable(const std::filesystem::path& path, std::string_view opening) {
-  if (is_regular_file(path) && file_size(path) > 0 && !opens_with(path, opening)) {
+// CSV too, and a slip must not cost one. `after` skips the bytes of a header that varies.
+inline void expect_replaceable(const std::filesystem::path& path, std::string_view opening,
+                               int after = 0) {
+  if (is_regular_file(path) && file_size(path) > 0 && !opens_with(path, opening, after)) {
     throw InputError(fmt::format("{}: holds something else, and is not replaced", path.string()));
   }
 }
