@@ -43,7 +43,6 @@ Network tssn();
 Network signet();
 Network stroke_match();
 Network trace_match();
-Network stroke_match();
 std::vector<Network> idn_family();
 
 const std::vector<Network>& networks();
