@@ -38,3 +38,11 @@ add_library(paraph_kernels INTERFACE)
 target_link_libraries(paraph_kernels INTERFACE
   "-Wl,--whole-archive,\"$<TARGET_FILE:$<TARGET_NAME:paraph_kernel_archive>>\",--no-whole-archive"
   paraph_kernel_archive)
+
+set(PARAPH_DEBUG_KERNEL "" CACHE STRING "A file under kernels/ to build for gdb, such as lrn/tiled.cu")
+if(PARAPH_DEBUG_KERNEL)
+  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${PARAPH_DEBUG_KERNEL})
+    message(FATAL_ERROR "PARAPH_DEBUG_KERNEL: there is no kernels/${PARAPH_DEBUG_KERNEL}")
+  endif()
+  set_property(SOURCE ${PARAPH_DEBUG_KERNEL} APPEND PROPERTY COMPILE_OPTIONS -O0 -g)
+endif()

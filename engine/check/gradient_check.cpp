@@ -1,11 +1,15 @@
 #include "engine/check/gradient_check.h"
 
+#include <fmt/core.h>
+
 #include <numeric>
 
 #include "engine/autograd.h"
 #include "engine/fusion.h"
+#include "engine/layers.h"
 #include "engine/op.h"
 #include "engine/plan.h"
+#include "kernels/dropout/dropout.h"
 
 namespace paraph {
 namespace {
@@ -63,12 +67,31 @@ Values by_differences(const Tensor& output, const Tensor& variable, const Tensor
 
 }  // namespace
 
+void CaseInputs::fill(const Tensor& leaf, double from, double to) {
+  Values values(leaf.count());
+  for (double& value : values) value = random_.uniform(from, to);
+  leaf.write(values);
+}
+
 Tensor CaseInputs::constant(const Shape& shape, double from, double to) {
   Tensor tensor = Tensor::leaf(device_, shape, DType::f64);
-  Values values(tensor.count());
-  for (double& value : values) value = random_.uniform(from, to);
-  tensor.write(values);
+  fill(tensor, from, to);
   return tensor;
+}
+
+Tensor CaseInputs::with_layers(const std::function<Tensor(Layers&)>& build) {
+  Parameters parameters(device_, DType::f64);
+  Layers layers(parameters, structs<RandomCounter>({{1, 0}}));
+  Tensor output = build(layers);
+  parameters.initialize(1);
+  for (const Parameter& parameter : parameters.all()) {
+    if (!parameter.is_trainable()) continue;
+    // A gain of one or a bias of zero would hide a backward pass that forgets it.
+    fill(parameter.value, -1, 1);
+    names_.push_back(parameter.name);
+    variables_.push_back(parameter.value);
+  }
+  return output;
 }
 
 Tensor CaseInputs::variable(const std::string& name, const Shape& shape, double from, double to) {
@@ -92,8 +115,12 @@ std::vector<Check> check_gradients(const LayerCase& layer_case, Device& device) 
     Check check{layer_case.layer, layer_case.shape, variant, DType::f64};
     const std::vector<Values> actual = by_autograd(graph, variables, cotangent);
     for (size_t index = 0; index < actual.size(); ++index) {
-      check.include(error_between(actual[index], expected[index]),
-                    index == 0 ? "the output" : "the gradient of " + inputs.names()[index - 1]);
+      const std::string tensor =
+          index == 0 ? "the output" : "the gradient of " + inputs.names()[index - 1];
+      expect(actual[index].size() == expected[index].size(),
+             fmt::format("{} has {} values, not {}", tensor, actual[index].size(),
+                         expected[index].size()));
+      check.include(error_between(actual[index], expected[index]), tensor);
     }
     return check;
   };

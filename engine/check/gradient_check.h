@@ -12,6 +12,8 @@
 
 namespace paraph {
 
+class Layers;
+
 // Makes the seeded f64 tensors that a case is built from.
 class CaseInputs {
  public:
@@ -20,6 +22,8 @@ class CaseInputs {
   // The gradient of each of these is checked, be it an input or a parameter.
   Tensor variable(const std::string& name, const Shape& shape, double from = -1, double to = 1);
   Tensor constant(const Shape& shape, double from = -1, double to = 1);
+  // Calls `build` with Layers in training, and makes a variable of each weight that they create.
+  Tensor with_layers(const std::function<Tensor(Layers&)>& build);
 
   template <class Value>
   Tensor structs(const std::vector<Value>& values) {
@@ -32,6 +36,8 @@ class CaseInputs {
   const std::vector<std::string>& names() const { return names_; }
 
  private:
+  void fill(const Tensor& leaf, double from, double to);
+
   Device& device_;
   Random random_{1};
   Tensors variables_;

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "engine/autograd.h"
+#include "engine/check/gradients_match.h"
 #include "engine/ops/add.h"
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/contrastive.h"
@@ -79,6 +80,32 @@ TEST_P(GradientCheck, CatchesAPlantedWrongGradient) {
   EXPECT_TRUE(passes(2));
   EXPECT_FALSE(passes(2.00002));
   EXPECT_FALSE(passes(std::nan("")));
+}
+
+Tensor wrongly_doubled(const Tensor& x) { return call_op(std::make_shared<Doubling>(2.5), {x}); }
+
+TEST_P(GradientCheck, OneLinePassesARightLayer) {
+  EXPECT_TRUE(gradients_match(unit_length, {{"x", {4, 5}}}, device()));
+  const auto block = [](Layers& layers, const Tensor& x) {
+    return layers.dropout("drop", layers.batch_norm("norm", layers.dense("dense", x, 3)), 0.3);
+  };
+  EXPECT_TRUE(gradients_match(block, {{"x", {4, 5}}}, device()));
+}
+
+TEST(OneLine, NamesTheWrongInputAndItsError) {
+  const auto layer = [](const Tensor& x, const Tensor& y) { return add(x, wrongly_doubled(y)); };
+  const testing::AssertionResult result = gradients_match(layer, {{"x", {2, 3}}, {"y", {2, 3}}});
+  EXPECT_FALSE(result);
+  EXPECT_THAT(result.message(), testing::StartsWith("the gradient of y is off by 0.25 "));
+}
+
+TEST(OneLine, ChecksTheWeightsThatALayerCreates) {
+  const auto layer = [](Layers& layers, const Tensor& x) {
+    const Tensor zeros = Tensor::zeros(x.device(), x.shape(), x.dtype());
+    return add(x, wrongly_doubled(layers.bias("shift", zeros)));
+  };
+  EXPECT_THAT(gradients_match(layer, {{"x", {2, 3}}}).message(),
+              testing::StartsWith("the gradient of shift.bias is off by 0.25 "));
 }
 
 TEST_P(GradientCheck, StepsAroundAKink) {
