@@ -39,6 +39,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # dpkg-shlibdeps finds what the program needs. These are for libraries.cmake.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-  pkg-config libfmt-dev libhwy-dev libxxhash-dev libstb-dev libpng-dev zlib1g-dev libtiff-dev
-  libexif-dev libcsv-dev libutf8proc-dev libb64-dev)
+  pkg-config libc6-dev libfmt-dev libhwy-dev libxxhash-dev libstb-dev libpng-dev zlib1g-dev
+  libtiff-dev libexif-dev libcsv-dev libutf8proc-dev libb64-dev)
 include(CPack)
