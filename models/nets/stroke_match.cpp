@@ -44,7 +44,7 @@ constexpr Recipe best{
     .preprocessing = Preprocessing::clean,
     .head = Head::match,
     .loss = Loss::cross_entropy,
-    .match_logit = {.sharpness = 20, .first_threshold = 0.35},
+    .match_logit = {.sharpness = 50, .first_threshold = 0.3},
     .batches = WriterBatches{.writers = 6, .genuine = 5, .forged = 5, .random_forgery_share = 0.15},
     .augmentation =
         {.writer = {.rotation = 0.2, .shear = 0.15, .stretch = 0.2, .shift = 0.03, .bend = 0.04},
@@ -52,7 +52,7 @@ constexpr Recipe best{
          .pen_change = 0.1},
     .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.1},
     .schedule = {.kind = Schedule::Kind::one_cycle, .rate = 3e-3},
-    .budget = {.steps = 1500}};
+    .budget = {.steps = 2500}};
 
 }  // namespace
 
@@ -63,7 +63,8 @@ Network stroke_match() {
           .profile_images = 64,
           .encode = describe_cells,
           .recipes = {best},
-          .match = match_cells};
+          .match = match_cells,
+          .usual_spread = 0.26};
 }
 
 }  // namespace paraph

@@ -25,8 +25,8 @@ def ink_weighted_mean(costs: Tensor, ink: Tensor) -> Tensor:
 
 class StrokeMatch(MatchingTwin):
     size = (98, 258)
-    sharpness = 20.0
-    first_threshold = 0.35
+    sharpness = 50.0
+    first_threshold = 0.3
 
     def __init__(self, head: str = "match", unit_embeddings: bool = False) -> None:
         super().__init__(head, unit_embeddings)
