@@ -9,8 +9,8 @@
 #include "models/data/ink_frame.h"
 #include "models/data/scan.h"
 #include "models/evaluation/cell_costs.h"
-#include "models/evaluation/result_file.h"
 #include "models/report/canvas.h"
+#include "models/run/result_file.h"
 
 namespace paraph {
 namespace {
