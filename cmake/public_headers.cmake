@@ -1,3 +1,6 @@
+# An install script has no policies of its own.
+cmake_policy(VERSION 3.22)
+
 # Copies the libraries' headers to FOLDER/paraph/. The copies include one another as
 # "paraph/engine/tensor.h", so another project's own engine/ or models/ never stands in for ours.
 function(paraph_copy_headers source folder)

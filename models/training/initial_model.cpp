@@ -13,7 +13,8 @@ namespace paraph {
 
 std::string_view recipe_name_like(const Verifier& verifier) {
   std::vector<Recipe> recipes = verifier.network->recipes;
-  std::ranges::stable_partition(recipes, [](const Recipe& one) { return one.name == "best"; });
+  std::stable_partition(recipes.begin(), recipes.end(),
+                        [](const Recipe& one) { return one.name == "best"; });
   for (const Recipe& recipe : recipes) {
     const bool reads_alike =
         is_one_row(verifier.preprocessing) || recipe.preprocessing == verifier.preprocessing;

@@ -10,7 +10,7 @@ if(PARAPH_URL)
 else()
   find_package(paraph REQUIRED)
   add_executable(judge judge.cpp)
-  target_link_libraries(judge PRIVATE paraph::models)
+  target_link_libraries(judge PRIVATE paraph::models paraph::report)
 endif()
 
 add_executable(siamese examples/siamese.cpp)

@@ -49,7 +49,10 @@ def test_every_twin(folder: Path, network: str) -> None:
             assert relative_error(ours, theirs) <= TOLERANCES["f32"]
         pairs = [x[:-1] for x in encodings] + [x[1:] for x in encodings]
         [distances] = run_onnx(folder / "distance.onnx", pairs)
-        assert relative_error(distances, Distance(twin, metadata)(*pairs)) <= TOLERANCES["f32"]
+        # An untrained head says nearly a half of any pair, and what counts is the rest.
+        middle = 0.5 if twin.head == "pairwise" else 0
+        theirs = Distance(twin, metadata)(*pairs)
+        assert relative_error(distances - middle, theirs - middle) <= TOLERANCES["f32"]
 
 
 @pytest.mark.parametrize("options", ["--distance minkowski", "--head classifier"])

@@ -10,7 +10,6 @@ program_packages=(
   libpng-dev libtomlplusplus-dev libb64-dev libeigen3-dev libutf8proc-dev
 )
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev)
-guide_packages=(gdb python3-pytest)
 
 note() { echo "paraph: $*" >&2; }
 
