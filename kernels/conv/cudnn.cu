@@ -11,6 +11,7 @@
 #include "kernels/bias_relu/bias_relu.h"
 #include "kernels/conv/conv.h"
 #include "kernels/conv/cudnn_library.cuh"
+#include "kernels/conv/relu_pass.h"
 #include "kernels/device/for_each.cuh"
 
 namespace paraph {
@@ -252,16 +253,8 @@ void backward_data(const ConvBackwardData& conv, const Context& context) {
   const bool is_bare = conv.x == nullptr;
   run({data_pass, conv.dtype, conv.shape, is_bare ? conv.dx : spare(context), conv.weight, conv.dy},
       context);
-  if (is_bare) return;
-  const BiasReluBackward epilogue{
-      .dtype = conv.dtype,
-      .shape = {static_cast<int>(conv.shape.in_pixels()), conv.shape.channels},
-      .dy = spare(context),
-      .y = conv.x,
-      .dx = conv.dx,
-      .dbias = conv.dbias};
   // Its sums take the engine's workspace, which is free by then.
-  candidates(epilogue, context.device.info()).front().run(context);
+  if (!is_bare) relu_pass(conv, spare(context), context.device.info()).run(context);
 }
 
 void backward_weights(const ConvBackwardWeights& conv, const Context& context) {

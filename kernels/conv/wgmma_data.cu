@@ -4,6 +4,7 @@
 // shared memory for TMA to store while they start on the next tile. Bound by the tensor cores from
 // 128 columns on; below that by shared memory, which every wgmma reads both operands from, or by
 // device memory.
+#include "kernels/conv/relu_pass.h"
 #include "kernels/conv/wgmma_data_plan.cuh"
 #include "kernels/conv/wgmma_masked_store.cuh"
 #include "kernels/device/launch.cuh"
@@ -268,9 +269,19 @@ Variant<Kernel> wgmma_variant() {
   return variant;
 }
 
+// A wgmma kernel is a default only once it has passed on hardware, and the masked one has not.
+Variant<ConvBackwardData> masked_variant() {
+  auto variant = on_request(wgmma_variant<ConvBackwardData>(), "masked");
+  variant.supports = [](const ConvBackwardData& conv, const DeviceInfo& device) {
+    return conv.x != nullptr && supports<ConvBackwardData, ByShape>(conv, device);
+  };
+  return variant;
+}
+
 template <class... Choices>
 Registration register_with() {
-  return Registration{wgmma_variant<ConvForward>(), wgmma_variant<ConvBackwardData>(),
+  return Registration{wgmma_variant<ConvForward>(),
+                      with_relu_apart(wgmma_variant<ConvBackwardData>()), masked_variant(),
                       on_request(wgmma_variant<ConvForward, Choices>(), Choices::suffix())...,
                       on_request(wgmma_variant<ConvBackwardData, Choices>(), Choices::suffix())...};
 }

@@ -1,6 +1,8 @@
 // What comparing results cannot show of the CUDA convolutions: which one runs, and its banks.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "kernels/check/compare.h"
 #include "kernels/check/given_shapes.h"
 #include "tools/emulator/ptx.h"
@@ -20,6 +22,13 @@ std::vector<KernelCase> conv_cases(std::string_view label) {
   return found;
 }
 
+KernelCase masked_case() {
+  for (const KernelCase& kernel_case : conv_cases("twin-cnn conv4")) {
+    if (kernel_case.label.text.ends_with("through a ReLU")) return kernel_case;
+  }
+  throw std::logic_error("conv4 has no masked case");
+}
+
 // Otherwise a stricter limit would send them down a rung, and every result would still be right.
 TEST(Convolution, TwinCnnTakesTheTopRungAtEveryBatchSize) {
   for (const char* layer : {"twin-cnn conv2", "twin-cnn conv3", "twin-cnn conv4"}) {
@@ -34,6 +43,19 @@ TEST(Convolution, TwinCnnTakesTheTopRungAtEveryBatchSize) {
       }
     }
   }
+}
+
+// The default leaves the bare gradient in its workspace. The masked kernel keeps only sums there.
+TEST(Convolution, TheMaskedWgmmaRunsOnlyOnRequest) {
+  if (cuda_device().info().compute_capability != 90) GTEST_SKIP() << "needs sm_90";
+  Operands shapes = Operands::without_memory(cuda_device(), DType::bf16, 256);
+  const std::vector<Launch> launches = masked_case().bind(shapes);
+  const auto masked = std::ranges::find(launches, "wgmma_masked", &Launch::variant);
+  ASSERT_NE(masked, launches.end());
+  EXPECT_TRUE(masked->only_on_request);
+  constexpr size_t gradient_bytes = size_t{256} * 19 * 27 * 128 * 2;
+  EXPECT_GE(launches.front().workspace_bytes, gradient_bytes);
+  EXPECT_LT(masked->workspace_bytes, gradient_bytes / 10);
 }
 
 // In turns lost for each 8x8 matrix that one variant loads.
@@ -79,6 +101,7 @@ TEST(Convolution, WgmmaHasNoBankConflictsWherePaddingKeepsTheSize) {
       EXPECT_EQ(conflicts_of(kernel_case, "wgmma"), 0) << kernel_case.kernel << ' ' << label;
     }
   }
+  EXPECT_EQ(conflicts_of(masked_case(), "wgmma_masked"), 0);
 }
 
 // Other padding breaks the run at the end of each line, unless that is also the end of a matrix.

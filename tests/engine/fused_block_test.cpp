@@ -115,8 +115,8 @@ TEST_P(FusedBlocks, GiveTheSameBitsWhereADataGradientWritesOverItsMask) {
   Tensors with_activations = results;
   for (const Tensor& activation : op_results(results.front()))
     with_activations.push_back(activation);
-  for (const char* variant :
-       {"plain", "simd", "winograd", "simd_bf16", "winograd_bf16", "tiled", "mma", "wgmma"}) {
+  for (const char* variant : {"plain", "simd", "winograd", "simd_bf16", "winograd_bf16", "tiled",
+                              "mma", "wgmma", "wgmma_masked"}) {
     if (!variant_names()[ConvBackwardData::name].contains(variant)) continue;
     VariantChoice choice;
     choice.request(ConvBackwardData::name, variant);
