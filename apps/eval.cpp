@@ -74,7 +74,8 @@ class Eval {
                "Turn by 90 degrees, mirror or zoom by 0.3");
     add_output_file(app, "--scores", scores_, ".csv", "Write every decision");
     add_output_file(app, "--roc", roc_, ".csv", "Write FAR and FRR at every threshold");
-    add_output_file(app, "--report", report_, ".html", "Write the report here, not in the run's folder");
+    add_output_file(app, "--report", report_, ".html",
+                    "Write the report here, not in the run's folder");
     add_json_flag(app, as_json_);
   }
 

@@ -14,10 +14,12 @@ Chart Chart::around(Area area, std::span<const Point> points) {
   const auto [lowest, highest] = std::ranges::minmax(points, {}, &Point::y);
   const double width = area.right - area.left;
   const double height = area.bottom - area.top;
-  const double needed = std::max((rightmost.x - leftmost.x) / width, (highest.y - lowest.y) / height);
+  const double needed =
+      std::max((rightmost.x - leftmost.x) / width, (highest.y - lowest.y) / height);
   const double per_pixel = needed > 0 ? needed : 1;
   const auto centred = [&](double least, double most, double pixels) {
-    return Axis{"", (least + most - per_pixel * pixels) / 2, (least + most + per_pixel * pixels) / 2};
+    return Axis{"", (least + most - per_pixel * pixels) / 2,
+                (least + most + per_pixel * pixels) / 2};
   };
   return {area, centred(leftmost.x, rightmost.x, width), centred(lowest.y, highest.y, height)};
 }

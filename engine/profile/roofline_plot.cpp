@@ -49,9 +49,9 @@ class Plot {
   std::string grid() const {
     return chart_.grid() +
            svg_text(right + 16, bottom - 18, "start",
-                 "A disc is a launch, and its area is its time.") +
+                    "A disc is a launch, and its area is its time.") +
            svg_text(right + 16, bottom, "start",
-                 "Winograd kernels and cached tensors can pass the roof.");
+                    "Winograd kernels and cached tensors can pass the roof.");
   }
 
   std::string roof() const {
@@ -60,11 +60,12 @@ class Plot {
     const double foot_y = chart_.y(chart_.across.low * roof_.bytes_per_second);
     return svg_line(left, foot_y, ridge_x, flat_y, memory_colour, 2) +
            svg_line(ridge_x, flat_y, right, flat_y, compute_colour, 2) +
-           svg_text(left + 8, top + 18, "start", "memory: " + quantity(roof_.bytes_per_second, "B/s"),
-                 fmt::format("fill='{}'", memory_colour)) +
+           svg_text(left + 8, top + 18, "start",
+                    "memory: " + quantity(roof_.bytes_per_second, "B/s"),
+                    fmt::format("fill='{}'", memory_colour)) +
            svg_text(left + 8, top + 36, "start",
-                 "compute: " + quantity(roof_.flops_per_second, "FLOP/s"),
-                 fmt::format("fill='{}'", compute_colour));
+                    "compute: " + quantity(roof_.flops_per_second, "FLOP/s"),
+                    fmt::format("fill='{}'", compute_colour));
   }
 
   std::string discs() const {
@@ -93,7 +94,7 @@ class Plot {
              svg_text(right + 38, row, "start", fmt::format("{} {}", launch.layer, launch.kernel)) +
              svg_text(page_width - 80, row, "end", quantity(launch.seconds, "s")) +
              svg_text(page_width - 14, row, "end",
-                   fmt::format("{:.0f}%", 100 * profile_.roofline_share(launch)));
+                      fmt::format("{:.0f}%", 100 * profile_.roofline_share(launch)));
       // A number moves down until it is clear of those before it.
       const double x = chart_.x(intensity_of(launch));
       double y = chart_.y(rate_of(launch));

@@ -60,7 +60,12 @@ const CaseRegistration registration([] {
   add_soft_dtw_cases({"700 pairs of 1 to 3 steps of 16"}, {30, 3, 16, 700}, 1, {0.1, 0.1});
   // Half of the values are zeros, so some sequences end early and some are empty.
   add_case({"200 sequences of 5 steps of 1"}, [](Operands& operands) {
-    return SequenceLengths{operands.dtype(), 200, 5, 1, 2, operands.input(1000, rectified_range),
+    return SequenceLengths{operands.dtype(),
+                           200,
+                           5,
+                           1,
+                           2,
+                           operands.input(1000, rectified_range),
                            operands.output("lengths", 200)};
   });
 });

@@ -132,7 +132,8 @@ void measure(const SequenceLengths& op, const Context& context) {
 template <class Kernel>
 Variant<Kernel> with_tables(Variant<Kernel> variant) {
   variant.workspace_bytes = [](const Kernel& op, const DeviceInfo& /*device*/) {
-    const size_t parts = std::is_same_v<Kernel, SoftDtwBackward> ? pair_gradient_count(op.shape) : 0;
+    const size_t parts =
+        std::is_same_v<Kernel, SoftDtwBackward> ? pair_gradient_count(op.shape) : 0;
     const size_t cells = table_count(op.shape) * Table<float>::cell_count(op.shape);
     return (parts + 2 * cells) * size_of(wide(op.dtype));
   };

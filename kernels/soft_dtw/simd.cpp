@@ -119,8 +119,9 @@ class Sweep {
       // The vector below has left the sweep, and what it last sent up must not arrive twice.
       if (sum < rows_ && (sum + 1) % lanes == 0) going_up[sum + 1] = 0;
     }
-    for_each_value([&](int at, int in_planes) { d_first[at] += 2 * scale * d_first_[in_planes]; },
-                   [&](int at, int in_planes) { d_second[at] += 2 * scale * d_second_[in_planes]; });
+    for_each_value(
+        [&](int at, int in_planes) { d_first[at] += 2 * scale * d_first_[in_planes]; },
+        [&](int at, int in_planes) { d_second[at] += 2 * scale * d_second_[in_planes]; });
     std::fill(d_first_ - most_lanes, lines_[0] - most_lanes, 0.0F);
   }
 

@@ -1,9 +1,9 @@
 // Soft dynamic time warping (Cuturi and Blondel 2017) between pairs of sequences of vectors.
 //
 // Cell (i, j) of a pair's table stands for step i of the first sequence meeting step j of the
-// second, and costs their squared distance. A path goes from (0, 0) to the last cell, by steps down,
-// right or both. A cell's total is its cost plus a soft minimum of the totals that it can be reached
-// from, so the last total is a soft minimum over all paths.
+// second, and costs their squared distance. A path goes from (0, 0) to the last cell, by steps
+// down, right or both. A cell's total is its cost plus a soft minimum of the totals that it can be
+// reached from, so the last total is a soft minimum over all paths.
 #pragma once
 
 #include <cmath>

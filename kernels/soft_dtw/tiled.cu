@@ -100,7 +100,8 @@ class Wavefront {
     }
 #pragma unroll
     for (int channel = 0; channel < most_channels; ++channel) {
-      if (row_ < rows_ && channel < channels) d_first[row_ * channels + channel] = own_sums[channel];
+      if (row_ < rows_ && channel < channels)
+        d_first[row_ * channels + channel] = own_sums[channel];
     }
     for (int at = row_; at < columns_ * channels; at += threads_) {
       d_second[at] = sums[at % channels * plane_ + at / channels];
@@ -193,7 +194,8 @@ Variant<SoftDtwBackward> backward_variant() {
   Variant<SoftDtwBackward> variant = tiled_variant(backward<bf16>, backward<float>);
   variant.workspace_bytes = [](const SoftDtwBackward& op, const DeviceInfo& device) {
     const size_t table = size_t{2} * op.shape.steps * threads_for(op.shape) * sizeof(Shares);
-    return pair_gradient_count(op.shape) * sizeof(float) + backward_blocks(op.shape, device) * table;
+    return pair_gradient_count(op.shape) * sizeof(float) +
+           backward_blocks(op.shape, device) * table;
   };
   return variant;
 }

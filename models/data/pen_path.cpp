@@ -59,7 +59,8 @@ PenPath path_of(const std::vector<PenStroke>& strokes, int most_points) {
   for (const PenStroke& stroke : strokes) {
     if (lifted != nullptr) {
       const PenState& landed = stroke.front();
-      const double steps = std::round(std::min(landed.time - lifted->time, longest_lift) / fine_step);
+      const double steps =
+          std::round(std::min(landed.time - lifted->time, longest_lift) / fine_step);
       for (int step = 1; step < steps; ++step) {
         const double share = step / steps;
         fine.push_back({lifted->position + share * (landed.position - lifted->position),

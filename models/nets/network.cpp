@@ -25,7 +25,8 @@ const Recipe& Network::recipe(std::string_view recipe_name) const {
 const std::vector<Network>& networks() {
   static const std::vector<Network> all = [] {
     std::vector<Network> list = idn_family();
-    list.insert(list.begin(), {twin_cnn(), osvnet(), tssn(), signet(), stroke_match(), trace_match()});
+    list.insert(list.begin(),
+                {twin_cnn(), osvnet(), tssn(), signet(), stroke_match(), trace_match()});
     return list;
   }();
   return all;

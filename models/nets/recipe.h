@@ -63,7 +63,8 @@ struct Augmentation {
   // The same two for features, as noise in standard deviations.
   double writer_noise = 0;
   double sample_noise = 0;
-  // Time functions take the warps' rotation, shear and stretch, and these. The chances are a writer's.
+  // Time functions take the warps' rotation, shear and stretch, and these. The chances are a
+  // writer's.
   double writer_tempo = 0;  // the logarithm of the most slowing or hastening
   double sample_tempo = 0;
   double mirror_chance = 0;

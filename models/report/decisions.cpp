@@ -64,7 +64,8 @@ std::string distance_histograms(const Subject& subject) {
          svg_text(std::min(x, chart_area.right - 10), chart_area.top - 6, "middle", "threshold");
   return figure("Distances", chart_picture("histograms of distances", svg) + legend(keys),
                 "Queries left of the threshold are accepted. Where the colours overlap, no "
-                "threshold can part them: training has to pull them apart. The furthest 0.5% may lie beyond the axis.");
+                "threshold can part them: training has to pull them apart. The furthest 0.5% may "
+                "lie beyond the axis.");
 }
 
 std::string confusion_matrix(const Subject& subject) {
@@ -77,16 +78,18 @@ std::string confusion_matrix(const Subject& subject) {
       cell("genuine_rejected", counts.genuine_rejected, counts.frr(), false));
   std::string rates;
   if (subject.forgeries != Label::genuine) {
-    rows += fmt::format("<tr><th>{}</th>{}{}</tr>\n", plural_of(subject.forgeries),
-                        cell("forged_accepted", counts.forged_accepted, counts.far(), false),
-                        cell("forged_rejected", counts.forged_rejected, counts.specificity(), true));
+    rows +=
+        fmt::format("<tr><th>{}</th>{}{}</tr>\n", plural_of(subject.forgeries),
+                    cell("forged_accepted", counts.forged_accepted, counts.far(), false),
+                    cell("forged_rejected", counts.forged_rejected, counts.specificity(), true));
     rates = fmt::format(" Precision is {}, and F1 {}.", percent(counts.precision()),
                         percent(counts.f1()));
   }
-  return figure("Confusion matrix", "<table class='matrix'>\n" + rows + "</table>\n",
-                "A row is what the query was, and a column the verdict. Each cell counts decisions, "
-                "with their share of the row; red ones are mistakes." +
-                    rates);
+  return figure(
+      "Confusion matrix", "<table class='matrix'>\n" + rows + "</table>\n",
+      "A row is what the query was, and a column the verdict. Each cell counts decisions, "
+      "with their share of the row; red ones are mistakes." +
+          rates);
 }
 
 }  // namespace paraph

@@ -118,9 +118,9 @@ std::string embedding_maps(const Subject& subject, Parameters& parameters) {
   if (verifier.head == Head::classifier) verifier.head = Head::none;
   const Cast cast(subject, affordable_size(verifier, parameters));
   Scorer scorer(verifier, parameters, {}, Samples::of(subject.corpus), cast.samples);
-  const std::string after =
-      map_figure(subject.corpus, cast, scorer, "After training",
-                 "Training should gather each writer's discs, and push the crosses away from them.");
+  const std::string after = map_figure(
+      subject.corpus, cast, scorer, "After training",
+      "Training should gather each writer's discs, and push the crosses away from them.");
 
   const std::string seed = subject.record ? subject.record->settings.at("seed") : "0";
   parameters.initialize(std::stoull(seed));
@@ -130,7 +130,8 @@ std::string embedding_maps(const Subject& subject, Parameters& parameters) {
                                 : "With random weights; a model file does not hold its run's own.");
   return "<p>Discs are genuine signatures, and crosses are forgeries of the writer of that colour. "
          "Classical multidimensional scaling places them so that their distances on the page come "
-         "near the verifier's own. Directions mean nothing, and each picture has its own scale.</p>\n" +
+         "near the verifier's own. Directions mean nothing, and each picture has its own "
+         "scale.</p>\n" +
          before + after;
 }
 

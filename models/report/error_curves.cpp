@@ -19,7 +19,8 @@ bool has_moved(double from, double to) {
 Points thinned_roc(const Trial& trial, Label forgeries) {
   Points points{{0, 0}};
   for (const RocPoint& point : roc_curve(trial.decisions, forgeries)) {
-    if (has_moved(points.back().x, point.far) || has_moved(points.back().y, point.true_accept_rate)) {
+    if (has_moved(points.back().x, point.far) ||
+        has_moved(points.back().y, point.true_accept_rate)) {
       points.push_back({point.far, point.true_accept_rate});
     }
   }
@@ -60,7 +61,8 @@ std::string error_curves(const Subject& subject) {
                 "top left corner is perfect and the diagonal is guessing. AUC is the area below.") +
          figure("DET curve", chart_picture("DET curve", det_svg) + legend(det_keys),
                 "The same two errors, on axes that magnify small rates: the bottom left is better. "
-                "The curve crosses the diagonal at the equal error rate (EER). Rates beyond an axis lie on its edge.");
+                "The curve crosses the diagonal at the equal error rate (EER). Rates beyond an "
+                "axis lie on its edge.");
 }
 
 }  // namespace paraph

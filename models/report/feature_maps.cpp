@@ -65,7 +65,8 @@ std::vector<Plane> planes_of(std::span<const float> values, int channels) {
 Plane mean_of(const std::vector<Plane>& planes) {
   Plane mean(planes[0].size());
   for (const Plane& plane : planes) {
-    for (size_t pixel = 0; pixel < mean.size(); ++pixel) mean[pixel] += plane[pixel] / planes.size();
+    for (size_t pixel = 0; pixel < mean.size(); ++pixel)
+      mean[pixel] += plane[pixel] / planes.size();
   }
   return mean;
 }

@@ -44,8 +44,9 @@ std::string protocol_text(const Subject& subject) {
                         : subject.query_change == QueryChange::flip ? "mirrored"
                                                                     : "zoomed");
   }
-  return text + " A skilled forgery imitates the writer, and a random one is another writer's own "
-                "signature.";
+  return text +
+         " A skilled forgery imitates the writer, and a random one is another writer's own "
+         "signature.";
 }
 
 std::string card(std::string_view name, std::string_view value, std::string_view remark) {
@@ -59,7 +60,8 @@ std::string cards(const Subject& subject) {
   if (const auto scores = subject.scores_against(subject.forgeries)) {
     std::string remark = "against " + plural_of(subject.forgeries);
     if (const auto& interval = scores->eer_interval) {
-      remark += fmt::format("; 95% interval {} to {}", percent(interval->low), percent(interval->high));
+      remark +=
+          fmt::format("; 95% interval {} to {}", percent(interval->low), percent(interval->high));
     }
     html = card("Equal error rate", percent(scores->separation.eer), remark) +
            card("Accuracy", percent(counts.accuracy()), "1 − (FAR + FRR) / 2") +
@@ -78,9 +80,9 @@ std::string notice(std::string_view html) {
 }  // namespace
 
 std::string summary(const Subject& subject) {
-  std::string html =
-      fmt::format("<p id='writers-shown'>This page shows <b>{}</b> on {}</p>\n<p>{}</p>\n",
-                  subject.model.verifier.network->name, writers_text(subject), protocol_text(subject));
+  std::string html = fmt::format(
+      "<p id='writers-shown'>This page shows <b>{}</b> on {}</p>\n<p>{}</p>\n",
+      subject.model.verifier.network->name, writers_text(subject), protocol_text(subject));
   html += cards(subject);
   for (const std::string& caveat : subject.model.caveats()) {
     html += notice("Note that " + escaped(caveat) + ".");

@@ -49,12 +49,13 @@ std::string every_writer(const std::vector<WriterErrors>& writers) {
 
 std::string bar(bool exists, double rate, Label label) {
   if (!exists) return "<td class='bar'>–</td>";
-  return fmt::format("<td class='bar'><i style='width:{:.1f}%;background:{}'></i>{}</td>", 60 * rate,
-                     colour_of(label), percent(rate));
+  return fmt::format("<td class='bar'><i style='width:{:.1f}%;background:{}'></i>{}</td>",
+                     60 * rate, colour_of(label), percent(rate));
 }
 
 std::string hardest_writers(const Subject& subject, std::span<const WriterErrors> writers) {
-  std::string rows = "<tr><th>writer</th><th>genuine rejected</th><th>forgeries accepted</th></tr>\n";
+  std::string rows =
+      "<tr><th>writer</th><th>genuine rejected</th><th>forgeries accepted</th></tr>\n";
   for (const WriterErrors& errors : writers.first(std::min(most_listed, writers.size()))) {
     rows += fmt::format("<tr><td>{}</td>{}{}</tr>\n",
                         name_text(subject.corpus.writers[errors.writer].name),

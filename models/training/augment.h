@@ -35,7 +35,7 @@ class WriterAugmenter {
   Random& random_;
   Warp shared_;
   std::vector<float> shared_noise_;  // for features
-  PathChange shared_change_;  // for time functions
+  PathChange shared_change_;         // for time functions
 };
 
 }  // namespace paraph

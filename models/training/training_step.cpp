@@ -13,7 +13,9 @@ TrainingStep::TrainingStep(const Verifier& verifier, const Recipe& recipe, const
     : feed_(backend.device, backend.precision, verifier, samples,
             std::ssize(like.selection.placements), residence),
       pairs_(Tensor::of_structs<Pair>(backend.device, std::ssize(like.pairs))),
-      learner_(backend.device, [&](Layers& layers) { return siamese_loss(layers, verifier, recipe); }, {backend.precision, recipe.optimizer, seed, backend.plan}) {}
+      learner_(backend.device,
+               [&](Layers& layers) { return siamese_loss(layers, verifier, recipe); },
+               {backend.precision, recipe.optimizer, seed, backend.plan}) {}
 
 // All branches of the Siamese network are one batch through one set of weights.
 Tensor TrainingStep::siamese_loss(Layers& layers, const Verifier& verifier, const Recipe& recipe) {
