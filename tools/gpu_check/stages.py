@@ -17,6 +17,9 @@ from gpu_check.sweep import sweep
 
 ON_CUDA = ("--device", "cuda")
 TASKS: dict[str, list[str]] = {"training": [], "inference": ["--inference"]}
+# The networks that are trained, each with its kind of data: the two defaults, and the one with
+# the stem and the dense layers.
+TRAINED_MODELS = {"twin-cnn": "scan", "stroke-match": "scan", "trace-match": "pen"}
 # Training must remove at least this share of the untrained network's errors on unseen writers.
 LEAST_GAIN = 0.2
 
@@ -48,8 +51,16 @@ def full_batch(runner: Runner) -> None:
 
 
 def synthesize(runner: Runner, writers: int, samples: int) -> None:
+    """A corpus of each kind, in a folder of that name."""
     sizes = ["--writers", str(writers), "--genuine", str(samples), "--forged", str(samples)]
-    runner.run("paraph synth", [runner.build.folder / "paraph", "synth", "--out", "data", *sizes])
+    for kind in dict.fromkeys(TRAINED_MODELS.values()):
+        flags = ["--kind", kind, "--out", kind, *sizes]
+        runner.run("paraph synth", [runner.build.folder / "paraph", "synth", *flags])
+
+
+def train_arguments(model: str, run: str, steps: int) -> list[str]:
+    flags = ["--model", model, "--out", run, "--steps", str(steps), *ON_CUDA]
+    return ["train", TRAINED_MODELS[model], *flags]
 
 
 def sanitize(tool: str, runner: Runner) -> None:
@@ -63,24 +74,29 @@ def sanitize(tool: str, runner: Runner) -> None:
     if tool == "memcheck":
         under += ["--report-api-errors", "no"]
 
-    def step() -> None:
-        synthesize(runner, writers=10, samples=2)
-        train: Command = [runner.build.folder / "paraph", "train", "data", "--out", "run", *ON_CUDA]
-        output = runner.run("a training step", [*under, *train, "--steps", "1", "--threads", "1"])
-        runner.results["step"] = output.splitlines()[-1]
+    def step(model: str) -> None:
+        train: Command = [runner.build.folder / "paraph", *train_arguments(model, model, steps=1)]
+        output = runner.run(f"a training step of {model}", [*under, *train, "--threads", "1"])
+        runner.results[model] = output.splitlines()[-1]
 
-    runner.side_by_side([step, *kernel_test_jobs(runner, "*.cuda_*_odd", under)])
+    synthesize(runner, writers=10, samples=2)
+    steps = [partial(step, model) for model in TRAINED_MODELS]
+    runner.side_by_side([*steps, *kernel_test_jobs(runner, "*.cuda_*_odd", under)])
 
 
 def training(runner: Runner) -> None:
-    synthesize(runner, writers=200, samples=8)
-    for run, steps in (("untrained", "0"), ("trained", "1500")):
-        trained = runner.paraph("train", "data", "--out", run, "--steps", steps, *ON_CUDA)
+    def error_after(model: str, name: str, steps: int) -> float:
+        run = f"{model} {name}"
+        trained = runner.paraph(*train_arguments(model, run, steps))
         scores = runner.paraph("eval", run, *ON_CUDA)
         runner.results[run] = trained | {key: scores[key] for key in ("eer", "auc", "accuracy")}
-    before, after = (runner.results[run]["eer"] for run in ("untrained", "trained"))
-    if not after < (1 - LEAST_GAIN) * before:
-        runner.fail(f"the network did not learn: its EER went from {before:.1%} to {after:.1%}")
+        return float(scores["eer"])
+
+    synthesize(runner, writers=200, samples=8)
+    for model in TRAINED_MODELS:
+        before, after = error_after(model, "untrained", 0), error_after(model, "trained", 1500)
+        if not after < (1 - LEAST_GAIN) * before:
+            runner.fail(f"{model} did not learn: its EER went from {before:.1%} to {after:.1%}")
 
 
 def branches(runner: Runner) -> None:
