@@ -125,16 +125,6 @@ __device__ inline void tma_store_wait() {
   PARAPH_SM90_ASM("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");
 }
 
-// A barrier among `threads` threads, in whole warps. `id` is 1 to 15: __syncthreads has 0.
-__device__ inline void named_barrier_sync(int id, int threads) {
-  PARAPH_SM90_ASM("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
-// Counts towards the barrier without waiting.
-__device__ inline void named_barrier_arrive(int id, int threads) {
-  PARAPH_SM90_ASM("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
 // A whole warpgroup gives up registers, or waits for those that another has given up. The count is
 // for each thread: a multiple of 8 from 24 to 256. The kernel needs __launch_bounds__.
 template <int registers>
@@ -147,19 +137,12 @@ __device__ inline void setmaxnreg_increase() {
   PARAPH_SM90_ASM("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(registers));
 }
 
-// The inverses of ldmatrix_x4 and ldmatrix_x4_trans.
+// The inverse of ldmatrix_x4.
 __device__ inline void stmatrix_x4(void* row, const uint32_t (&in)[4]) {
   PARAPH_SM90_ASM(
       "stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(row)),
       "r"(in[0]), "r"(in[1]), "r"(in[2]), "r"(in[3])
       : "memory");
-}
-
-__device__ inline void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]) {
-  PARAPH_SM90_ASM("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                      shared_address(row)),
-                  "r"(in[0]), "r"(in[1]), "r"(in[2]), "r"(in[3])
-                  : "memory");
 }
 
 // The compiler does not know that wgmma writes its sums later. This keeps it from moving their uses

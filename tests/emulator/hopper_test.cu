@@ -31,7 +31,15 @@ struct Shared {
   bf16 tile[64 * 64];
   float staged[64 * 32];
   uint64_t full;
+  uint64_t multiplied;
+  uint64_t staged_all;
 };
+
+// For the one warpgroup that works, once.
+__device__ void gather_at(uint64_t& barrier) {
+  mbarrier_arrive(&barrier);
+  mbarrier_wait(&barrier, 0);
+}
 
 __device__ void load(Shared& shared, const TensorMap& in, Bug bug) {
   if (threadIdx.x != 0) return;
@@ -43,7 +51,7 @@ __device__ void load(Shared& shared, const TensorMap& in, Bug bug) {
 __device__ void store(Shared& shared, const TensorMap& out, const float (&sum)[16], Bug bug) {
   for (int index = 0; index < 16; ++index) shared.staged[16 * threadIdx.x + index] = sum[index];
   if (bug != Bug::no_proxy_fence) fence_proxy_async();
-  named_barrier_sync(1, 128);
+  gather_at(shared.staged_all);
   if (threadIdx.x != 0) return;
   tma_store(out, shared.staged, 0, 0);
   tma_store_commit();
@@ -55,7 +63,11 @@ __device__ void store(Shared& shared, const TensorMap& out, const float (&sum)[1
 __global__ void square(const __grid_constant__ TensorMap in, const __grid_constant__ TensorMap out,
                        Bug bug) {
   Shared& shared = *shared_memory<Shared>();
-  if (threadIdx.x == 0 && bug != Bug::no_barrier_init) mbarrier_init(&shared.full, 1);
+  if (threadIdx.x == 0) {
+    if (bug != Bug::no_barrier_init) mbarrier_init(&shared.full, 1);
+    mbarrier_init(&shared.multiplied, 128);
+    mbarrier_init(&shared.staged_all, 128);
+  }
   fence_proxy_async();
   __syncthreads();
   if (threadIdx.x >= 128) {
@@ -73,7 +85,7 @@ __global__ void square(const __grid_constant__ TensorMap in, const __grid_consta
   wgmma_m64k16(sum, tile + (bug == Bug::uneven_descriptors ? threadIdx.x / 32 : 0), tile);
   wgmma_commit();
   if (bug == Bug::early_reload) {
-    named_barrier_sync(1, 128);
+    gather_at(shared.multiplied);
     load(shared, in, bug);
   }
   if (bug == Bug::early_read) store(shared, out, sum, bug);

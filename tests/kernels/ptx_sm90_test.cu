@@ -109,12 +109,11 @@ TEST_F(PtxSm90, TmaStore) {
   fixture.check();
 }
 
-__global__ void store_matrices(const uint32_t* in, uint4* out, bool transposed) {
+__global__ void store_matrices(const uint32_t* in, uint4* out) {
   uint4* rows = shared_memory<uint4>();
   in += 4 * threadIdx.x;
   const uint32_t own[4] = {in[0], in[1], in[2], in[3]};
-  uint4* row = rows + threadIdx.x * 13 % 32;
-  transposed ? stmatrix_x4_trans(row, own) : stmatrix_x4(row, own);
+  stmatrix_x4(rows + threadIdx.x * 13 % 32, own);
   __syncwarp();
   out[threadIdx.x] = rows[threadIdx.x];
 }
@@ -123,11 +122,8 @@ TEST_F(PtxSm90, Stmatrix) {
   const DeviceArray in(seeded_values(256, 7));
   const DeviceArray<uint4> out(32);
   Fixture fixture;
-  for (const bool transposed : {false, true}) {
-    run_kernel(store_matrices, {1, 32, 512}, reinterpret_cast<uint32_t*>(in.data()), out.data(),
-               transposed);
-    fixture.add(transposed ? "transposed" : "plain", out);
-  }
+  run_kernel(store_matrices, {1, 32, 512}, reinterpret_cast<uint32_t*>(in.data()), out.data());
+  fixture.add("plain", out);
   fixture.check();
 }
 
@@ -221,14 +217,14 @@ TEST_F(PtxSm90, WgmmaFromRegisters) {
   fixture.check();
 }
 
-// One warpgroup hands numbers to another through one slot, then tells it that all are sent.
+// One warpgroup hands numbers to another through one slot.
 __global__ void __launch_bounds__(2 * threads, 2) hand_over(int* out) {
   auto* full = shared_memory<uint64_t>();
   uint64_t* empty = full + 1;
   int* slot = reinterpret_cast<int*>(full + 2);
   if (threadIdx.x == 0) {
     mbarrier_init(full, threads);
-    mbarrier_init(empty, 1);
+    mbarrier_init(empty, threads);
   }
   __syncthreads();
   const int member = threadIdx.x % threads;
@@ -239,17 +235,14 @@ __global__ void __launch_bounds__(2 * threads, 2) hand_over(int* out) {
       slot[member] = member * (round + 1);
       mbarrier_arrive(full);
     }
-    named_barrier_arrive(2, 2 * threads);
   } else {
     setmaxnreg_increase<152>();
     int total = 0;
     for (int round = 0; round < 5; ++round) {
       mbarrier_wait(full, round % 2);
       total += slot[threads - 1 - member];
-      named_barrier_sync(1, threads);
-      if (member == 0) mbarrier_arrive(empty);
+      mbarrier_arrive(empty);
     }
-    named_barrier_sync(2, 2 * threads);
     out[member] = total;
   }
 }

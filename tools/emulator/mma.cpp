@@ -59,21 +59,18 @@ struct StoreOperands {
   uint16_t* row;
 };
 
-template <bool transposed>
 void execute_stmatrix(void* const* operands, uint32_t) {
   const auto of = [&](int lane) { return static_cast<StoreOperands*>(operands[lane]); };
   for (int matrix = 0; matrix < 4; ++matrix) {
     for (int element = 0; element < 64; ++element) {
-      const int row = transposed ? element % 8 : element / 8;
-      const int column = transposed ? element / 8 : element % 8;
-      of(8 * matrix + row)->row[column] = of(element / 2)->in[matrix] >> element % 2 * 16;
+      of(8 * matrix + element / 8)->row[element % 8] =
+          of(element / 2)->in[matrix] >> element % 2 * 16;
     }
   }
 }
 
-template <bool transposed>
 void stmatrix(void* row, const uint32_t* in) {
-  static constexpr WarpInstruction instruction{"stmatrix", execute_stmatrix<transposed>, true};
+  static constexpr WarpInstruction instruction{"stmatrix", execute_stmatrix, true};
   require_card(90, instruction.name);
   check_shared(row, 16, 16, instruction.name);
   StoreOperands operands{in, static_cast<uint16_t*>(row)};
@@ -128,8 +125,7 @@ BankCounts& emulator::ldmatrix_bank_counts() {
 
 void ldmatrix_x4(uint32_t (&out)[4], const void* row) { ldmatrix<false>(out, row); }
 void ldmatrix_x4_trans(uint32_t (&out)[4], const void* row) { ldmatrix<true>(out, row); }
-void stmatrix_x4(void* row, const uint32_t (&in)[4]) { stmatrix<false>(row, in); }
-void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]) { stmatrix<true>(row, in); }
+void stmatrix_x4(void* row, const uint32_t (&in)[4]) { stmatrix(row, in); }
 
 void mma_m16n8k16(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
   static constexpr WarpInstruction instruction{"mma.m16n8k16", execute_mma, true};

@@ -58,9 +58,6 @@ void tma_store_wait() {
   emulator::wait_for_stores(pending);
 }
 
-void named_barrier_sync(int id, int threads);
-void named_barrier_arrive(int id, int threads);
-
 template <int registers>
 void setmaxnreg_decrease() {
   static_assert(registers % 8 == 0 && registers >= 24 && registers <= 256);
@@ -73,7 +70,6 @@ void setmaxnreg_increase() {
 }
 
 void stmatrix_x4(void* row, const uint32_t (&in)[4]);
-void stmatrix_x4_trans(void* row, const uint32_t (&in)[4]);
 
 template <class Sums>
 void pin_registers(Sums&) {}

@@ -69,10 +69,7 @@ Fragment ldmatrix(bool transposed) {
                     : tabulate(Copy_Traits<SM75_U32x4_LDSM_N>::DstLayout{}, 16);
 }
 
-Fragment stmatrix(bool transposed) {
-  return transposed ? tabulate(Copy_Traits<SM90_U16x8_STSM_T>::SrcLayout{}, 16)
-                    : tabulate(Copy_Traits<SM90_U32x4_STSM_N>::SrcLayout{}, 16);
-}
+Fragment stmatrix() { return tabulate(Copy_Traits<SM90_U32x4_STSM_N>::SrcLayout{}, 16); }
 
 Fragment wgmma_sum(int n) {
   if (n == 32) return tabulate(GMMA::CLayout_64x32{});

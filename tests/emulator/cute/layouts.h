@@ -15,7 +15,7 @@ Fragment mma_b();    // 8 x 16, n by k
 Fragment mma_sum();  // 16 x 8
 // Places among the 32 rows of 8 values that the lanes point to, row after row.
 Fragment ldmatrix(bool transposed);
-Fragment stmatrix(bool transposed);
+Fragment stmatrix();
 Fragment wgmma_sum(int n);  // 64 x n
 
 // 256 x 64 values of bf16, m or n by k, as CuTe lays them out at address 0.

@@ -57,10 +57,10 @@ __global__ void load_matrices(uint16_t* values, bool transposed) {
   transposed ? ldmatrix_x4_trans(own, row) : ldmatrix_x4(own, row);
 }
 
-__global__ void store_matrices(uint16_t* values, bool transposed) {
+__global__ void store_matrices(uint16_t* values) {
   uint16_t* row = shared_memory<uint16_t>() + 8 * threadIdx.x;
   const Registers& own = reinterpret_cast<Registers*>(values)[threadIdx.x];
-  transposed ? stmatrix_x4_trans(row, own) : stmatrix_x4(row, own);
+  stmatrix_x4(row, own);
   std::copy_n(row, 8, values + 8 * threadIdx.x);
 }
 
@@ -71,10 +71,10 @@ TEST_F(Cute, LdmatrixAndStmatrix) {
     const DeviceArray loaded(rows);
     run_kernel(load_matrices, {1, 32, 512}, loaded.data(), transposed);
     EXPECT_EQ(loaded.read(), gather(rows, cute_layouts::ldmatrix(transposed)));
-    const DeviceArray stored(gather(rows, cute_layouts::stmatrix(transposed)));
-    run_kernel(store_matrices, {1, 32, 512}, stored.data(), transposed);
-    EXPECT_EQ(stored.read(), rows);
   }
+  const DeviceArray stored(gather(rows, cute_layouts::stmatrix()));
+  run_kernel(store_matrices, {1, 32, 512}, stored.data());
+  EXPECT_EQ(stored.read(), rows);
 }
 
 TEST_F(Cute, SwizzlesAndDescriptors) {
