@@ -86,11 +86,11 @@ class Eval {
     const EvaluationRequest request{run_, {data_.begin(), data_.end()}, protocol, change_};
     const Backend backend = backend_.backend();
     const Evaluation evaluation = evaluate(request, backend, progress_display());
+    if (!scores_.empty()) write_scores_csv(scores_, evaluation.corpus, evaluation.trial);
+    if (!roc_.empty()) write_roc_csv(roc_, evaluation.trial, against_);
     backend_.note_choice(backend);
     for (const std::string& note : evaluation.corpus.notes) print_note(note);
     std::ranges::for_each(evaluation.caveats, print_note);
-    if (!scores_.empty()) write_scores_csv(scores_, evaluation.corpus, evaluation.trial);
-    if (!roc_.empty()) write_roc_csv(roc_, evaluation.trial, against_);
     as_json_ ? print_json(json_of(evaluation, protocol, against_))
              : print_evaluation(evaluation, protocol, against_);
     if (!report_.empty()) {
