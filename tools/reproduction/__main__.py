@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .markdown import figures_of, render
+from .papers import PAPERS
 from .plan import (
     EVALUATION_MINUTES,
     UNTRAINED_MINUTES,
@@ -20,9 +21,10 @@ from .plan import (
 from .program import CommandError, Program
 from .quick import quick_plan, synth_flags, synthetic_folders
 from .store import Store, write_whole
+from .studies import STUDIES
 from .targets import TARGETS
 
-TABLES = [TARGETS]
+TABLES = [TARGETS, PAPERS, STUDIES]
 BUILD_AND_RUN = Path(__file__).resolve().parents[1] / "run"
 
 

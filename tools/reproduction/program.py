@@ -23,7 +23,7 @@ class Program:
         print(f"$ paraph {shlex.join(words)}", file=sys.stderr, flush=True)
         last_line = ""
         with tempfile.TemporaryFile("w+", errors="replace") as output:
-            # Ctrl-C must reach it only once, through us: a second one would end it unsaved.
+            # A signal must reach it only once, through us: a second one would end it unsaved.
             with subprocess.Popen(
                 [str(self.path), *words],
                 stdout=output,
@@ -37,7 +37,7 @@ class Program:
                         last_line = line.strip()
                         print(f"  {last_line}", file=sys.stderr, flush=True)
                 except BaseException:
-                    process.send_signal(signal.SIGINT)
+                    process.send_signal(signal.SIGTERM)
                     process.communicate()
                     raise
             if process.returncode < 0:

@@ -10,6 +10,7 @@ from .rows import PEN_CORPORA, Row, Table
 STAND_INS = {"scan": 3, "pen": 1}
 SIZE = ["--writers", "8", "--genuine", "6", "--forged", "2"]
 FOLDS = 2
+TRAINING_WRITERS = 2
 
 
 def stand_in(kind: str, index: int) -> str:
@@ -31,10 +32,12 @@ def synthetic_folders(out: Path) -> dict[str, Path]:
 def shrunk(train: Arguments, has_folds: bool) -> Arguments:
     flags = dict(train.flags)
     changes: dict[str, str | None] = {"--batch": "2", "--split": None if has_folds else "50/25/25"}
-    if flags.get("--steps") != "0":
-        changes |= {"--epochs": None, "--steps": "1"}
+    if "--epochs" in flags:
+        changes["--epochs"] = "0.001"
+    elif flags.get("--steps") != "0":
+        changes["--steps"] = "1"
     if "--train-writers" in flags:
-        changes["--train-writers"] = str(min(int(flags["--train-writers"]), 2))
+        changes["--train-writers"] = str(min(int(flags["--train-writers"]), TRAINING_WRITERS))
     return train.changed(changes)
 
 

@@ -67,9 +67,10 @@ class Store:
 
     def _train(self, train: Arguments, run: Path, program: Program) -> None:
         words = ["train", *train.words(self.folders), *program.backend_flags]
+        resume = ["--resume"] if (run / "run.json").exists() else []
         stopped = ""
         try:
-            program.run(*words, "--out", str(run), "--resume")
+            program.run(*words, "--out", str(run), *resume)
         except CommandError as error:
             # A recipe that diverges is a finding, and its best weights are still scored.
             if STOPPED not in str(error) or not (run / "model.safetensors").exists():
