@@ -126,6 +126,12 @@ def test_absent_and_failed_rows_stop_no_others(tool: Tool) -> None:
     assert tool.cells("absent")["Paper"] == "78"
 
 
+def test_a_run_that_collapses_is_scored_and_marked(tool: Tool) -> None:
+    tool.run([Row("a", Run(f"{OSVNET} --steps 10 --learning-rate 1e4", 1))])
+    assert tool.cells("a")["EER"]
+    assert "- a: `paraph: training stopped at step" in (tool.out / "mine.md").read_text()
+
+
 def test_a_shared_run_costs_once(tool: Tool) -> None:
     run = Run(OSVNET, minutes=10, folds=3)
     assert tool.run([Row("a", run), Row("b", run, "--first")], "--list") == []
