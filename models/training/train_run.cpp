@@ -61,14 +61,13 @@ Corpus corpus_for(const TrainRequest& request, const Progress& progress) {
                      request.features > 0 ? request.features : network.width, progress);
 }
 
-Split split_for(const TrainRequest& request, const Corpus& corpus) {
+Split split_for(const TrainRequest& request, const Corpus& corpus, bool continues) {
   const auto* fold = std::get_if<Fold>(&request.division);
   Split split = fold != nullptr
                     ? split_fold(corpus, *fold, request.split_seed)
                     : split_writers(corpus, std::get<Shares>(request.division), request.split_seed);
   // With too few writers to resume, the record will name what has changed.
-  const bool has_too_few =
-      request.if_present == IfPresent::resume && request.training_writers > std::ssize(split.train);
+  const bool has_too_few = continues && request.training_writers > std::ssize(split.train);
   if (request.training_writers == 0 || has_too_few) return split;
   return with_training_writers(split, request.training_writers, request.split_seed);
 }
@@ -187,9 +186,9 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
 
   const std::optional<Model> initial = initial_model_for(request, files);
   Corpus corpus = corpus_for(request, observer.progress);
-  const Split split = split_for(request, corpus);
-  const RunRecord record = record_of(request, backend, corpus, split, initial);
   const bool continues = request.if_present == IfPresent::resume && has_record(files);
+  const Split split = split_for(request, corpus, continues);
+  const RunRecord record = record_of(request, backend, corpus, split, initial);
   const RunRecord before = continues ? load_record(files) : record;
   if (const std::string changes = changes_between(before.settings, record.settings);
       !changes.empty()) {

@@ -83,6 +83,11 @@ TEST_F(Resuming, EachChangeIsRefusedByName) {
   expect_files("run", before);
 }
 
+TEST_F(Resuming, ARunThatNeverBeganIsCheckedLikeANewOne) {
+  expect_refused("train pens --out new --resume --model osvnet --steps 0 --train-writers 99",
+                 "training writers: must be from 1 to");
+}
+
 TEST_F(Resuming, OtherArithmeticIsAllowedAndNamed) {
   EXPECT_THAT(succeed(resume + "--no-fuse").err, HasSubstr("fused was true, not false"));
 }
