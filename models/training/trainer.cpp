@@ -222,7 +222,8 @@ Model Trainer::best_model() const {
 
 Trial Trainer::best_trial() {
   if (best_trial_) return *best_trial_;
-  step_.parameters().copy_from(best_);
+  // Not a copy: the best weights have no rounded twins, and those of a bf16 step need theirs.
+  step_.parameters().load(best_.save());
   validator_.encode();
   return validation_trial(1);
 }

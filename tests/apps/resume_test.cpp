@@ -88,6 +88,18 @@ TEST_F(Resuming, ARunThatNeverBeganIsCheckedLikeANewOne) {
                  "training writers: must be from 1 to");
 }
 
+TEST_F(Resuming, EndsWellInBf16WhenTheBestWeightsCameBeforeTheStop) {
+  // No later validation can equal this one.
+  std::string checkpoint = contents_of(folder / "run/resume.safetensors");
+  checkpoint.at(checkpoint.find("checksum")) = 'C';
+  const size_t start = checkpoint.find(':', checkpoint.find("best_eer")) + 1;
+  const size_t length = checkpoint.find(',', start) - start;
+  write("run/resume.safetensors",
+        checkpoint.replace(start, length, fmt::format("{:<{}}", -1, length)));
+  succeed(resume + "--precision bf16 --device cpu");
+  EXPECT_TRUE(exists(folder / "run/report.html"));
+}
+
 TEST_F(Resuming, OtherArithmeticIsAllowedAndNamed) {
   EXPECT_THAT(succeed(resume + "--no-fuse").err, HasSubstr("fused was true, not false"));
 }
