@@ -221,15 +221,21 @@ Corpus read_corpus(Corpus listed, int height, const Progress& progress) {
   return listed;
 }
 
-Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
-                   int height, int width, const Progress& progress) {
-  Corpus corpus = read_corpus(list_corpus(roots, preprocessing, width), height, progress);
+Corpus read_whole_corpus(Corpus listed, const std::filesystem::path& root, int height,
+                         const Progress& progress) {
+  Corpus corpus = read_corpus(std::move(listed), height, progress);
   if (corpus.writers.empty()) {
     throw InputError(
         fmt::format("{}: no writer has a genuine {} that is filed under no other writer or label",
-                    roots.front().string(), noun(corpus)));
+                    root.string(), noun(corpus)));
   }
   return corpus;
+}
+
+Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
+                   int height, int width, const Progress& progress) {
+  Corpus listed = list_corpus(roots, preprocessing, width);
+  return read_whole_corpus(std::move(listed), roots.front(), height, progress);
 }
 
 }  // namespace paraph

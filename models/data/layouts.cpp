@@ -39,12 +39,12 @@ path above_if(bool groups, const path& folder) { return groups ? folder.parent_p
 
 path above_number(const path& folder) { return above_if(is_digits(name_of(folder)), folder); }
 
-Placement in_writer_folder(const path& folder, bool forged) {
+FilePlace in_writer_folder(const path& folder, bool forged) {
   return {folder.parent_path(), folder.filename(), forged};
 }
 
 // NFI-SSSKKOOO: signer, sample, owner.
-std::optional<Placement> place_kaggle30(const path& file) {
+std::optional<FilePlace> place_kaggle30(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '-');
   if (parts.size() != 2 || parts[0] != "nfi" || parts[1].size() != 8 || !is_digits(parts[1])) {
     return std::nullopt;
@@ -52,18 +52,18 @@ std::optional<Placement> place_kaggle30(const path& file) {
   const std::string owner = parts[1].substr(5);
   const path folder = file.parent_path();
   const std::string label = name_of(folder);
-  return Placement{above_number(above_if(is_among(label, {"genuine", "forged"}), folder)), owner,
+  return FilePlace{above_number(above_if(is_among(label, {"genuine", "forged"}), folder)), owner,
                    label == "forged" || !parts[1].starts_with(owner)};
 }
 
-std::optional<Placement> place_plain(const path& file) {
+std::optional<FilePlace> place_plain(const path& file) {
   const path folder = file.parent_path();
   const std::string label = name_of(folder);
   if (label != "genuine" && label != "forged") return std::nullopt;
   return in_writer_folder(folder.parent_path(), label == "forged");
 }
 
-std::optional<Placement> place_bhsig260(const path& file) {
+std::optional<FilePlace> place_bhsig260(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '-');
   if (parts.size() < 5 || parts[1] != "s" || !is_among(parts[3], {"g", "f"})) return std::nullopt;
   const path folder = file.parent_path();
@@ -72,33 +72,33 @@ std::optional<Placement> place_bhsig260(const path& file) {
 }
 
 // Copies of CEDAR also come with a folder a writer, or with all files in one.
-std::optional<Placement> place_cedar(const path& file) {
+std::optional<FilePlace> place_cedar(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '_');
   if (parts.size() != 3 || !is_among(parts[0], {"original", "forgeries"}) || !is_digits(parts[1])) {
     return std::nullopt;
   }
   const path folder = file.parent_path();
   const std::string name = name_of(folder);
-  return Placement{above_if(is_among(name, {"full_org", "full_forg"}) || is_digits(name), folder),
+  return FilePlace{above_if(is_among(name, {"full_org", "full_forg"}) || is_digits(name), folder),
                    parts[1], parts[0] == "forgeries"};
 }
 
-std::optional<Placement> place_gpds(const path& file) {
+std::optional<FilePlace> place_gpds(const path& file) {
   const std::vector<std::string> parts = name_parts(file, '-');
   if (parts.size() != 3 || !is_among(parts[0], {"c", "cf"}) || !is_digits(parts[1])) {
     return std::nullopt;
   }
-  return Placement{above_number(file.parent_path()), parts[1], parts[0] == "cf"};
+  return FilePlace{above_number(file.parent_path()), parts[1], parts[0] == "cf"};
 }
 
 // UwSk: samples 1 to 20 are genuine, and 21 to 40 forged.
-std::optional<Placement> place_svc2004(const path& file) {
+std::optional<FilePlace> place_svc2004(const path& file) {
   const std::vector<std::string> parts = name_parts(file, 's');
   if (parts.size() != 2 || !parts[0].starts_with('u') || !is_digits(parts[0].substr(1)) ||
       !is_digits(parts[1]) || parts[1].size() > 2 || std::stoi(parts[1]) > 40) {
     return std::nullopt;
   }
-  return Placement{file.parent_path(), parts[0].substr(1), std::stoi(parts[1]) > 20};
+  return FilePlace{file.parent_path(), parts[0].substr(1), std::stoi(parts[1]) > 20};
 }
 
 // SigComp2011 writes a forger's four digits before the writer's three.
@@ -107,7 +107,7 @@ std::string sigcomp_writer(const std::string& number) {
 }
 
 // WWW_K, FFFFWWW_K or FFF_WWW_KK.
-std::optional<Placement> place_sigcomp_training(const path& file) {
+std::optional<FilePlace> place_sigcomp_training(const path& file) {
   const path folder = file.parent_path();
   std::string name = name_of(folder);
   std::replace(name.begin(), name.end(), '_', ' ');
@@ -116,12 +116,12 @@ std::optional<Placement> place_sigcomp_training(const path& file) {
   const std::vector<std::string> numbers = name_numbers(file);
   if (numbers.empty()) return std::nullopt;
   const path set = folder.parent_path();
-  return Placement{above_if(name_of(set) == "trainingset", set),
+  return FilePlace{above_if(name_of(set) == "trainingset", set),
                    sigcomp_writer(numbers[numbers.size() - 2]), forged};
 }
 
 // K_WWW, K_FFFFWWW or K_FFF_WWW, in the writer's folder or under Reference(N) or Questioned(N).
-std::optional<Placement> place_sigcomp_test(const path& file) {
+std::optional<FilePlace> place_sigcomp_test(const path& file) {
   const std::vector<std::string> numbers = name_numbers(file);
   if (numbers.empty()) return std::nullopt;
   const std::string writer = sigcomp_writer(numbers.back());
@@ -129,11 +129,11 @@ std::optional<Placement> place_sigcomp_test(const path& file) {
   const path set = above_if(has_folder, file.parent_path());
   const bool grouped = name_of(set).starts_with("ref") || name_of(set).starts_with("questioned");
   if (writer.size() != 3 || numbers[0].size() > 2 || (!has_folder && !grouped)) return std::nullopt;
-  return Placement{above_if(grouped, set), writer, numbers.size() == 3 || numbers.back() != writer};
+  return FilePlace{above_if(grouped, set), writer, numbers.size() == 3 || numbers.back() != writer};
 }
 
 // Its train and test folders repeat writers and images, so they are one corpus.
-std::optional<Placement> place_sign_data(const path& file) {
+std::optional<FilePlace> place_sign_data(const path& file) {
   constexpr std::string_view suffix = "_forg";
   const path folder = file.parent_path();
   std::string writer = name_of(folder);
@@ -145,16 +145,18 @@ std::optional<Placement> place_sign_data(const path& file) {
   const bool fits = forged || (grouped && !name_numbers(file).empty()) ||
                     is_directory(set / (writer + std::string(suffix)));
   if (!fits) return std::nullopt;
-  return Placement{above_if(grouped, set), writer, forged};
+  return FilePlace{above_if(grouped, set), writer, forged};
 }
 
 // The plain layout, with another word for a label.
-std::optional<Placement> place_plain_in_other_words(const path& file) {
+std::optional<FilePlace> place_plain_in_other_words(const path& file) {
   const path folder = file.parent_path();
   const std::string label = name_of(folder);
   const bool forged = is_among(label, {"forgery", "forgeries", "fake", "skilled"});
   if (!forged && label != "real") return std::nullopt;
-  return in_writer_folder(folder.parent_path(), forged);
+  FilePlace placement = in_writer_folder(folder.parent_path(), forged);
+  placement.in_other_words = true;
+  return placement;
 }
 
 // Kaggle30 comes before the plain layout, whose folder names it shares.
@@ -166,7 +168,7 @@ constexpr std::array layouts = {place_kaggle30,     place_plain,
 
 }  // namespace
 
-std::optional<Placement> place_file(const path& file) {
+std::optional<FilePlace> place_file(const path& file) {
   for (const auto place : layouts) {
     if (auto placement = place(file)) return placement;
   }
@@ -182,9 +184,15 @@ FileKind kind_by_name(const path& name) {
   return FileKind::unknown;
 }
 
-bool is_clutter(const path& name, bool is_folder) {
+bool is_clutter(const path& name, bool is_folder, ListingRules rules) {
   const std::string whole = lower_case(name);
   if (whole.starts_with('.')) return true;
+  if (rules == ListingRules::first) {
+    return is_among(lower_case(name.stem()),
+                    {"__macosx", "@eadir", "icon\r", "readme", "license", "licence"}) ||
+           is_among(lower_case(name.extension()), {".db", ".ini", ".md", ".json", ".xml", ".xmp",
+                                                   ".aae", ".genuine", ".forgery"});
+  }
   // Any other folder may be a writer's, such as "Ann Lee.MD".
   if (is_folder) {
     return is_among(

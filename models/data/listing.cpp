@@ -27,6 +27,8 @@ struct FoundCorpus {
 struct Search {
   std::optional<Preprocessing> wanted;  // Or else any kind.
   int width;
+  ListingRules rules;
+  bool takes_other_words = true;
   std::vector<FoundCorpus> corpora;
   std::set<fs::path> visited;
   size_t signatures = 0;
@@ -40,7 +42,8 @@ struct Search {
   std::vector<std::string> skipped_columns;
   std::map<fs::path, std::string> missing;
 
-  Search(std::optional<Preprocessing> wanted, int width) : wanted(wanted), width(width) {}
+  Search(std::optional<Preprocessing> wanted, int width, ListingRules rules)
+      : wanted(wanted), width(width), rules(rules) {}
 
   bool wants_scans() const { return wanted && takes_scans(*wanted); }
   std::string_view wanted_name() const { return wanted ? input_name(*wanted) : "signatures"; }
@@ -86,11 +89,12 @@ struct Search {
     }
     if (is_folder.empty()) empty_folders.push_back(folder);
     for (const auto& [name, descend] : is_folder) {
-      if (is_clutter(name, descend)) {
+      if (is_clutter(name, descend, rules)) {
         clutter.push_back(folder / name);
       } else if (descend) {
         visit_folder(folder / name, absolute / name);
-      } else if (const std::optional<Placement> place = place_file(absolute / name)) {
+      } else if (const std::optional<FilePlace> place = place_file(absolute / name);
+                 place && (takes_other_words || !place->in_other_words)) {
         add(place->corpus, place->corpus.filename(), {folder / name, place->writer, place->forged});
       } else {
         (kind_by_name(name) == FileKind::text ? clutter : misfits).push_back(folder / name);
@@ -115,29 +119,35 @@ struct Search {
 
   void visit_table(const fs::path& path) {
     if (!is_new(path)) return;
-    SignatureTable table = read_signature_table(path, wanted == Preprocessing::feature_table);
+    SignatureTable table =
+        read_signature_table(path, wanted == Preprocessing::feature_table, rules);
     if (!table.feature_names.empty()) check_features(path, table.feature_names);
     skipped_columns.insert(skipped_columns.end(), table.skipped_columns.begin(),
                            table.skipped_columns.end());
     for (TableRow& row : table.rows) add(path, path.stem(), std::move(row));
   }
 
-  // A folder that fits no layout may hold the table that describes it, or enclose one that does.
-  void visit_table_in(const fs::path& folder) {
+  // Those in the folder, or in one that it only encloses.
+  std::set<fs::path> tables_in(const fs::path& folder) const {
     std::set<fs::path> tables;
     std::vector<fs::path> folders;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const fs::path& path = entry.path();
-      if (is_clutter(path.filename(), entry.is_directory())) continue;
+      if (is_clutter(path.filename(), entry.is_directory(), rules)) continue;
       if (entry.is_directory() && !entry.is_symlink()) folders.push_back(path);
       if (kind_by_name(path) == FileKind::text && is_signature_table(path)) tables.insert(path);
     }
+    return tables.empty() && folders.size() == 1 ? tables_in(folders[0]) : tables;
+  }
+
+  // A folder that fits no layout may hold the table that describes it.
+  void visit_table_in(const fs::path& folder) {
+    const std::set<fs::path> tables = tables_in(folder);
     if (tables.size() > 1) {
       throw InputError(
           fmt::format("{}: holds {} manifests or feature tables; name the ones to read",
-                      folder.string(), tables.size()));
+                      tables.begin()->parent_path().string(), tables.size()));
     }
-    if (tables.empty() && folders.size() == 1) visit_table_in(folders[0]);
     if (tables.empty()) return;
     const size_t before = signatures;
     visit_table(*tables.begin());
@@ -160,6 +170,7 @@ struct Search {
     const size_t others_before = other_kind.size();
     const auto found_nothing = [&] { return signatures + revisited.size() == found_before; };
     if (fs::is_directory(root)) {
+      takes_other_words = rules != ListingRules::first && tables_in(root).empty();
       visit_folder(root, fs::canonical(root));
       if (found_nothing()) visit_table_in(root);
     } else if (kind_by_name(root) == FileKind::image) {
@@ -244,12 +255,13 @@ void add_note(Corpus& corpus, std::string_view what, const std::vector<std::stri
   corpus.notes.push_back(std::move(note));
 }
 
-Corpus list_corpus(const std::vector<fs::path>& roots, Preprocessing preprocessing, int width) {
-  return list(roots, {preprocessing, width}).corpus;
+Corpus list_corpus(const std::vector<fs::path>& roots, Preprocessing preprocessing, int width,
+                   ListingRules rules) {
+  return list(roots, {preprocessing, width, rules}).corpus;
 }
 
 Listing list_any_corpus(const std::vector<fs::path>& roots) {
-  return list(roots, {std::nullopt, 0});
+  return list(roots, {std::nullopt, 0, ListingRules::current});
 }
 
 Corpus listed_part(Corpus listed, const std::function<bool(const Writer&)>& is_chosen) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/data/corpus.h"
+#include "models/data/layouts.h"
 
 namespace paraph {
 
@@ -14,7 +15,17 @@ namespace paraph {
 // samples have no hash yet, writers no lists, and only feature tables have given features. Corpora
 // come in the order of the roots; writers and files in the order of their names, with 2 before 10.
 Corpus list_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
-                   int width);
+                   int width, ListingRules rules = ListingRules::current);
+
+// The setting of a run that says its rules; the first runs have none.
+constexpr const char* listing_setting = "listing";
+inline ListingRules listing_rules_in(const std::map<std::string, std::string>& settings) {
+  return settings.contains(listing_setting) ? ListingRules::current : ListingRules::first;
+}
+
+// What load_corpus does with its listing.
+Corpus read_whole_corpus(Corpus listed, const std::filesystem::path& root, int height,
+                         const Progress& progress);
 
 // With only the chosen writers' samples.
 Corpus listed_part(Corpus listed, const std::function<bool(const Writer&)>& is_chosen);

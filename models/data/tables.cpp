@@ -87,8 +87,10 @@ class FeatureColumns {
       if (column == writer || column == label) continue;
       if (is_identifier(name)) {
         if (!name.empty()) skipped.push_back(name);
-      } else if (!columns_.try_emplace(to_utf8(lower_case(table.text(column))), column).second) {
+      } else if (!columns_.try_emplace(lower_case(table.text(column)), column).second) {
         table.refuse_cell(column, "is the name of an earlier column too");
+      } else {
+        names_of_columns_[column] = to_utf8(lower_case(table.text(column)));
       }
     }
   }
@@ -97,7 +99,9 @@ class FeatureColumns {
     const bool is_first = first_line_ == 0;
     if (is_first) first_line_ = table.line();
     std::vector<float> features;
-    for (const auto& [name, column] : columns_) {
+    // In the order of the names' own bytes, which stored models rely on.
+    for (const auto& [bytes, column] : columns_) {
+      const std::string& name = names_of_columns_[column];
       if (is_first) {
         const bool is_number = parse_number(table.cell(column)).has_value();
         (is_number ? names : skipped).push_back(name);
@@ -118,6 +122,7 @@ class FeatureColumns {
 
  private:
   std::map<std::string, int, NaturalOrder> columns_;
+  std::map<int, std::string> names_of_columns_;
   int first_line_ = 0;
 };
 
@@ -131,7 +136,7 @@ bool is_signature_table(const fs::path& path) {
   }
 }
 
-SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
+SignatureTable read_signature_table(const fs::path& path, bool wants_features, ListingRules rules) {
   TextTable table(path);
   if (!table.find_header({writer_names, label_names})) {
     table.refuse_file(
@@ -153,7 +158,8 @@ SignatureTable read_signature_table(const fs::path& path, bool wants_features) {
     }
     const std::string& name = table.text(writer);
     TableRow& row = result.rows.emplace_back();
-    row.writer = first_spelling.try_emplace(folded(name), name).first->second;
+    const std::string key = rules == ListingRules::first ? lower_case(name) : folded(name);
+    row.writer = first_spelling.try_emplace(key, name).first->second;
     row.forged = read_label(table, label);
     if (columns) {
       row.path = place_of(table);

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "models/data/layouts.h"
+
 namespace paraph {
 
 constexpr int max_table_rows = 1'000'000;
@@ -29,7 +31,8 @@ struct SignatureTable {
 bool is_signature_table(const std::filesystem::path& path);
 
 // A table with a `path` column is a manifest, unless features are all that the caller can use.
-SignatureTable read_signature_table(const std::filesystem::path& path, bool wants_features);
+SignatureTable read_signature_table(const std::filesystem::path& path, bool wants_features,
+                                    ListingRules rules = ListingRules::current);
 
 // From a table of one row, which needs no writer or label.
 std::vector<float> read_feature_row(const std::filesystem::path& path, int width,

@@ -35,8 +35,9 @@ struct ChosenWriters {
   std::vector<int> writers;
 };
 
-Corpus list_for(const Verifier& verifier, const std::vector<std::filesystem::path>& data) {
-  Corpus listed = list_corpus(data, verifier.preprocessing, verifier.width);
+Corpus list_for(const Verifier& verifier, const std::vector<std::filesystem::path>& data,
+                ListingRules rules = ListingRules::current) {
+  Corpus listed = list_corpus(data, verifier.preprocessing, verifier.width, rules);
   if (listed.preprocessing != verifier.preprocessing) {
     throw InputError(fmt::format("{}: a table of features, but the run was trained on pen traces",
                                  data.at(0).string()));
@@ -62,7 +63,7 @@ ChosenWriters read_all_writers(const Verifier& verifier,
 // signatures: when folders were renamed, or writers share signatures with others.
 ChosenWriters read_test_writers(const Model& model, const RunRecord& record,
                                 const Progress& progress) {
-  const Corpus listed = list_for(model.verifier, record.data);
+  const Corpus listed = list_for(model.verifier, record.data, listing_rules_in(record.settings));
   const std::set<std::string> names(model.writers.test.begin(), model.writers.test.end());
   for (const bool by_name : {true, false}) {
     const Corpus part = listed_part(

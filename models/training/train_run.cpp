@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/errors.h"
+#include "models/data/listing.h"
 #include "models/run/run_save.h"
 #include "models/training/initial_model.h"
 #include "models/training/run_writer.h"
@@ -50,15 +51,16 @@ std::optional<Model> initial_model_for(const TrainRequest& request, const RunFil
   return load_initial_model(request.init);
 }
 
-Corpus corpus_for(const TrainRequest& request, const Progress& progress) {
+Corpus corpus_for(const TrainRequest& request, ListingRules rules, const Progress& progress) {
   const Network& network = *request.network;
   if (request.features > 0 && !is_one_row(request.recipe.preprocessing)) {
     throw InputError(
         fmt::format("--features: {} takes {}, not global features", network.name,
                     takes_scans(request.recipe.preprocessing) ? "scans" : "time functions"));
   }
-  return load_corpus(request.data, request.recipe.preprocessing, network.height,
-                     request.features > 0 ? request.features : network.width, progress);
+  Corpus listed = list_corpus(request.data, request.recipe.preprocessing,
+                              request.features > 0 ? request.features : network.width, rules);
+  return read_whole_corpus(std::move(listed), request.data.front(), network.height, progress);
 }
 
 Split split_for(const TrainRequest& request, const Corpus& corpus, bool continues) {
@@ -185,10 +187,13 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
   expect_room_for(request, files);
 
   const std::optional<Model> initial = initial_model_for(request, files);
-  Corpus corpus = corpus_for(request, observer.progress);
   const bool continues = request.if_present == IfPresent::resume && has_record(files);
+  const ListingRules rules =
+      continues ? listing_rules_in(load_record(files).settings) : ListingRules::current;
+  Corpus corpus = corpus_for(request, rules, observer.progress);
   const Split split = split_for(request, corpus, continues);
-  const RunRecord record = record_of(request, backend, corpus, split, initial);
+  RunRecord record = record_of(request, backend, corpus, split, initial);
+  if (rules == ListingRules::current) record.settings.emplace(listing_setting, "2");
   const RunRecord before = continues ? load_record(files) : record;
   if (const std::string changes = changes_between(before.settings, record.settings);
       !changes.empty()) {

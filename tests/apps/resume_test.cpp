@@ -100,6 +100,63 @@ TEST_F(Resuming, EndsWellInBf16WhenTheBestWeightsCameBeforeTheStop) {
   EXPECT_TRUE(exists(folder / "run/report.html"));
 }
 
+TEST_F(Resuming, AStoredRunSkipsWhatItsReleaseSkipped) {
+  for (int writer = 0; writer < 5; ++writer) {
+    write(fmt::format("pens/{}/fake/9.csv", writer), zigzag(writer, 9));
+  }
+  succeed(resume);
+  expect_finished();
+  succeed("eval run --threads 1");
+  EXPECT_THAT(succeed(train + "--out new").err, HasSubstr("30 signatures"));
+}
+
+class Manifests : public SmallRunTest {
+ protected:
+  // Of signatures in `listed/real` and `listed/fake`.
+  void write_manifest(const std::vector<std::string>& writers) const {
+    std::string rows = "path,writer,label\n";
+    for (int writer = 0; writer < std::ssize(writers); ++writer) {
+      for (int sample = 0; sample < 5; ++sample) {
+        const char* label = sample < 3 ? "real" : "fake";
+        const std::string path = fmt::format("{}/{}-{}.csv", label, writer, sample);
+        write("listed/" + path, zigzag(writer, sample));
+        rows += fmt::format("{},{},{}\n", path, writers[writer], label);
+      }
+    }
+    write("listed/labels.csv", rows);
+  }
+
+  const std::string flags = " --out run --model osvnet --steps 0 --device cpu --threads 1";
+};
+
+TEST_F(Manifests, CountForMoreThanFoldersNamedRealAndFake) {
+  write_manifest({"a", "b", "c", "d", "e"});
+  EXPECT_THAT(succeed("train listed" + flags).err, HasSubstr("25 signatures; writers: 3 to train"));
+}
+
+TEST_F(Manifests, KeepTheWritersThatAStoredRunToldApart) {
+  write_manifest({"a", "b", "c", "\u00c9", "\u00e9"});
+  EXPECT_THAT(succeed("train listed" + flags).err, HasSubstr("writers: 2 to train"));
+  json record = json::parse(contents_of(folder / "run/run.json"));
+  record["settings"].erase("listing");
+  record["settings"].erase("data");
+  record["settings"]["train-writers"] = "3";
+  write("run/run.json", record.dump());
+  remove(folder / "run/model.safetensors");
+  EXPECT_THAT(succeed("train --out run --resume").err, HasSubstr("writers: 3 to train"));
+}
+
+TEST_F(Manifests, FeaturesKeepTheOrderOfTheirBytes) {
+  std::string rows = "writer,label,\xe9lan,vitesse,a,b\n";
+  for (int row = 0; row < 20; ++row) {
+    rows += fmt::format("{},{},{},{},1,2\n", row / 4, row % 4 < 2 ? "g" : "f", row, row * row);
+  }
+  write("table.csv", rows);
+  succeed("train table.csv" + flags);
+  const std::string model = contents_of(folder / "run/model.safetensors");
+  EXPECT_LT(model.find("vitesse"), model.find("xe9lan"));
+}
+
 TEST_F(Resuming, OtherArithmeticIsAllowedAndNamed) {
   EXPECT_THAT(succeed(resume + "--no-fuse").err, HasSubstr("fused was true, not false"));
 }

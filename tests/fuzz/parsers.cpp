@@ -109,7 +109,7 @@ bool accepts_name(const std::string& name) {
   // A walk through folders gives no other paths.
   if (file != file.lexically_normal() || name.find('\0') != std::string::npos) return false;
   if (is_clutter(file.filename(), false)) return false;
-  const std::optional<Placement> place = place_file(file);
+  const std::optional<FilePlace> place = place_file(file);
   if (!place) return false;
   require(!place->writer.empty(), "a file has a writer");
   require(!file.lexically_relative(place->corpus).native().starts_with("../"),
