@@ -8,6 +8,7 @@
 
 #include "kernels/errors.h"
 #include "models/data/listing.h"
+#include "models/evaluation/metrics.h"
 #include "models/run/run_save.h"
 #include "models/training/initial_model.h"
 #include "models/training/run_writer.h"
@@ -63,11 +64,28 @@ Corpus corpus_for(const TrainRequest& request, ListingRules rules, const Progres
   return read_whole_corpus(std::move(listed), request.data.front(), network.height, progress);
 }
 
+// A lone validation writer with one signature, or with no forgeries, cannot set a threshold.
+void fill_validation(Split& split, const Corpus& corpus) {
+  const auto can_set_threshold = [&] {
+    const Trial trial = list_decisions(corpus, split.validation, {});
+    return separation(trial.decisions, Label::skilled) ||
+           separation(trial.decisions, Label::random);
+  };
+  while (split.train.size() > 2 && !can_set_threshold()) {
+    const auto richest = std::ranges::max_element(
+        split.train, {}, [&](int writer) { return corpus.writers[writer].genuine.size(); });
+    if (corpus.writers[*richest].genuine.size() < 2) return;
+    split.validation.insert(std::ranges::upper_bound(split.validation, *richest), *richest);
+    split.train.erase(richest);
+  }
+}
+
 Split split_for(const TrainRequest& request, const Corpus& corpus, bool continues) {
   const auto* fold = std::get_if<Fold>(&request.division);
   Split split = fold != nullptr
                     ? split_fold(corpus, *fold, request.split_seed)
                     : split_writers(corpus, std::get<Shares>(request.division), request.split_seed);
+  fill_validation(split, corpus);
   // With too few writers to resume, the record will name what has changed.
   const bool has_too_few = continues && request.training_writers > std::ssize(split.train);
   if (request.training_writers == 0 || has_too_few) return split;

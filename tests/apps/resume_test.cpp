@@ -110,6 +110,14 @@ TEST_F(Resuming, AStoredRunSkipsWhatItsReleaseSkipped) {
   EXPECT_THAT(succeed(train + "--out new").err, HasSubstr("30 signatures"));
 }
 
+TEST_F(SmallRunTest, ValidationGetsAnotherWriterIfItCannotSetAThreshold) {
+  for (int writer = 0; writer < 5; ++writer) {
+    remove_all(folder / fmt::format("pens/{}/forged", writer));
+  }
+  EXPECT_THAT(succeed(train + "--out run").err, HasSubstr("2 to train, 2 to validate, 1 to test"));
+  EXPECT_THAT(succeed("train --out run --resume").err, HasSubstr("finished already"));
+}
+
 class Manifests : public SmallRunTest {
  protected:
   // Of signatures in `listed/real` and `listed/fake`.
