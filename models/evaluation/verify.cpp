@@ -1,6 +1,7 @@
 #include "models/evaluation/verify.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/errors.h"
 #include "models/evaluation/loose_samples.h"
@@ -8,6 +9,25 @@
 #include "models/evaluation/trace_kinds.h"
 
 namespace paraph {
+namespace {
+
+// Copies of one scan, saved in other ways, would pass for a writer who never varies. That matters
+// only to a network that allows for the references' spread.
+void drop_near_copies(std::vector<int>& references, const Verifier& verifier, Samples samples) {
+  if (verifier.network->usual_spread == 0 || verifier.preprocessing != Preprocessing::clean) return;
+  FingerprintIndex kept;
+  GreyImage ink = black_image(verifier.height(), verifier.width);
+  for (const size_t reference : std::exchange(references, {})) {
+    std::ranges::copy(samples.pixels.subspan(reference * ink.pixels.size(), ink.pixels.size()),
+                      ink.pixels.begin());
+    const Fingerprint fingerprint = fingerprint_of_cleaned(ink);
+    if (kept.find(fingerprint)) continue;
+    kept.add(fingerprint);
+    references.push_back(static_cast<int>(reference));
+  }
+}
+
+}  // namespace
 
 Verification verify(const Model& model, const std::vector<std::filesystem::path>& references,
                     const std::vector<std::filesystem::path>& queries, const Backend& backend,
@@ -24,6 +44,7 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
     if (std::ranges::none_of(used, is_same)) used.push_back(sample);
   }
   if (used.empty()) throw InputError("a verdict needs a reference");
+  drop_near_copies(used, model.verifier, loose.samples());
 
   Verification result{model.threshold_for(static_cast<int>(used.size()))};
   TraceKinds kinds(model.verifier.preprocessing);

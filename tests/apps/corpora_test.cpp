@@ -224,5 +224,17 @@ TEST_F(Corpora, NamesStayTextEverywhere) {
   EXPECT_THAT(scores, HasSubstr("\n\"'=हिंदी "));
 }
 
+TEST_F(Corpora, AReferenceSavedAgainCountsOnce) {
+  succeed("synth --out few --writers 3 --genuine 3 --forged 2 --threads 1");
+  succeed("train few --out run --steps 0 --batch 1 --device cpu --threads 1");
+  save_again("few/001/genuine/01.png", "again.jpg");
+  const std::string verify =
+      "verify run --json --threads 1 --query few/001/genuine/02.png --reference "
+      "few/001/genuine/01.png ";
+  const json alone = paraph(verify).json();
+  EXPECT_EQ(paraph(verify + "again.jpg").json(), alone);
+  EXPECT_NE(paraph(verify + "few/001/genuine/03.png").json(), alone);
+}
+
 }  // namespace
 }  // namespace paraph
