@@ -5,6 +5,7 @@
 #include "apps/terminal.h"
 #include "kernels/errors.h"
 #include "models/evaluation/scores_csv.h"
+#include "models/report/report.h"
 #include "models/run/report_files.h"
 
 namespace paraph {
@@ -94,7 +95,8 @@ class Eval {
     as_json_ ? print_json(json_of(evaluation, protocol, against_))
              : print_evaluation(evaluation, protocol, against_);
     if (!report_.empty()) {
-      report_evaluation(report_, request, evaluation, against_);
+      write_evaluation_report(report_, request, evaluation, against_);
+      print_note("report: " + report_);
     } else if (std::filesystem::is_directory(run_)) {
       report_evaluation(page_in_run(), request, evaluation, against_);
     } else {

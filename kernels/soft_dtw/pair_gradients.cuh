@@ -18,7 +18,8 @@ void sum_pair_gradients(const SoftDtwBackward& op, const Wide<T>* parts, const C
     const int size = op.shape.sequence_count();
     const int64_t sample = index / size;
     const int64_t place = index % size;
-    const bool is_padding = place / op.shape.channels >= Wide<T>(as<T>(op.inputs.lengths)[sample]);
+    const int64_t step = place / op.shape.channels;
+    const bool is_padding = Wide<T>(step) >= Wide<T>(as<T>(op.inputs.lengths)[sample]);
     Wide<T> sum = 0;
     for (int64_t pair = 0; pair < op.shape.pairs && !is_padding; ++pair) {
       if (op.inputs.first_rows[pair] == sample) sum += parts[2 * pair * size + place];

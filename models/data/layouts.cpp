@@ -200,7 +200,10 @@ bool is_clutter(const path& name, bool is_folder, ListingRules rules) {
   }
   std::string letters = lower_case(name.stem());
   std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
-  return letters.starts_with("readme") || whole.starts_with("~$") || whole.ends_with('~') ||
+  // "Read, Megan.png" is a signature.
+  const bool is_read_me = letters == "readme" ||
+                          (letters.starts_with("readme") && kind_by_name(name) != FileKind::image);
+  return is_read_me || whole.starts_with("~$") || whole.ends_with('~') ||
          whole.starts_with("thumbs.db") || whole.ends_with(":zone.identifier") ||
          is_among(lower_case(name.stem()), {"icon\r", "license", "licence", "copying"}) ||
          is_among(lower_case(name.extension()), {".db", ".ini", ".md", ".json", ".xml", ".xmp",

@@ -91,6 +91,7 @@ std::string curves_picture(const std::vector<double>& values, int functions) {
                       {"", 0, static_cast<double>(steps)},
                       {"", -reach, reach}};
     std::vector<Chart::Point> points;
+    points.reserve(steps);
     for (int step = 0; step < steps; ++step) {
       points.push_back({1.0 * step, values[step * functions + function]});
     }

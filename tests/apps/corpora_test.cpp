@@ -206,7 +206,7 @@ TEST_F(Corpora, NamesStayTextEverywhere) {
   const std::string trace = " =*/001/genuine/01.csv";
   for (const std::string& command :
        {std::string("audit =*"), std::string("eval run --scores s.csv"),
-        "verify run --reference" + trace + " --query" + trace}) {
+        fmt::format("verify run --reference{0} --query{0}", trace)}) {
     if (!exists(folder / "run")) train_on_traces("=*");
     for (const char* flag : {"", " --json"}) {
       const Outcome outcome = succeed(command + flag);

@@ -104,6 +104,8 @@ TEST_F(Report, ResultsStandWhenThereCanBeNoReport) {
 TEST_F(Report, AModelFileAloneReportsWhereItIsTold) {
   train("--out run --steps 10");
   EXPECT_THAT(eval("run/model.safetensors pens").err, HasSubstr("--report"));
+  write("mine.html", "<p>Not a report</p>");
+  EXPECT_EQ(paraph("eval run pens --report mine.html").status, 2);
   const nlohmann::json result = eval("run/model.safetensors pens --report here.html").json();
   expect_numbers(page("here.html"), result);
 }

@@ -53,7 +53,9 @@ def scores_of(twin: Twin, encodings: list[Tensor], metric: str) -> Tensor:
     if twin.head == "none":
         scores = distances(reference[0], query[0], metric)
     elif isinstance(twin, MatchingTwin):
-        scores = twin.match(reference, query)
+        spread = twin.match([x[:1] for x in encodings], [x[1:REFERENCES] for x in encodings])
+        allowance = (twin.usual_spread + spread) / (REFERENCES * twin.usual_spread)
+        scores = twin.match(reference, query) / allowance.sqrt()
     else:
         scores = torch.cat(twin.compare(reference, query), dim=1).sigmoid().mean(dim=1)
     return scores.view(REFERENCES, -1).mean(dim=0)

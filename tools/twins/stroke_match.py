@@ -27,6 +27,7 @@ class StrokeMatch(MatchingTwin):
     size = (98, 258)
     sharpness = 50.0
     first_threshold = 0.3
+    usual_spread = 0.26
 
     def __init__(self, head: str = "match", unit_embeddings: bool = False) -> None:
         super().__init__(head, unit_embeddings)

@@ -38,6 +38,7 @@ class TraceMatch(MatchingTwin):
     size = (384, 16)
     sharpness = 10.0
     first_threshold = 0.6
+    usual_spread = 0.45
 
     def __init__(self, head: str = "match", unit_embeddings: bool = False) -> None:
         super().__init__(head, unit_embeddings)

@@ -51,6 +51,7 @@ class MatchingTwin(Twin):
 
     paper_loss = "cross-entropy"
     paper_head = "match"
+    usual_spread: float  # distances to several references are scaled by their spread against this
 
     def __init__(self, head: str = "match", unit_embeddings: bool = False) -> None:
         super().__init__(head, unit_embeddings)

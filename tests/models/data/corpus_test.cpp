@@ -171,6 +171,11 @@ TEST_F(Loading, TakesFoldersAsPeopleNameThem) {
                                         AllOf(HasSubstr("empty folders"), HasSubstr("D/Bob"))));
 }
 
+TEST_F(Loading, TakesNoScanForAReadMe) {
+  add({"D/a/genuine/1.png", "D/a/genuine/Read, Megan.png"});
+  EXPECT_EQ(load({folder}).samples.size(), 2U);
+}
+
 TEST_F(Loading, KeepsRootsOfOneNameApartAndReadsEachOnce) {
   add({"x/D/a/genuine/1.png", "y/D/a/genuine/2.png"});
   EXPECT_THAT(summary(load({folder / "y/D", folder / "x/D", folder / "x"})),
