@@ -61,7 +61,9 @@ struct MatchRows {
   const int32_t* query;
 
   // Sides are numbered 2 * pair + side.
-  PARAPH_HD int own(int side) const { return (side % 2 == 0 ? reference : query)[side / 2]; }
+  PARAPH_HD int own(int side) const {
+    return side % 2 == 0 ? reference[side / 2] : query[side / 2];
+  }
   PARAPH_HD int other(int side) const { return own(side ^ 1); }
 };
 
