@@ -15,6 +15,7 @@ from losses import disjoint_loss
 from networks import TWINS
 from setups import FEWEST_ROUNDS, LEAST_SECONDS, SHORTEST_ROUND, Setup
 
+MOST_SETTLING_STEPS = 8
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -97,6 +98,8 @@ class TwinStep:
         self.images.copy_(self.images.flip(0))
         if self.device == "cuda":
             self._median_seconds()  # raises the clocks, and outlasts others' last kernels
+        else:
+            self._settle_heap()
         seconds = self._median_seconds()
         if not self.result.isfinite().all():
             raise ArithmeticError(f"the result is not finite, at {seconds * 1e3:.3f} ms a step")
@@ -105,6 +108,14 @@ class TwinStep:
         if self.device == "cuda":
             return seconds, torch.cuda.max_memory_allocated()
         return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+    def _settle_heap(self) -> None:
+        """The heap grows for some steps, and their page faults are no part of a long run."""
+        for _ in range(MOST_SETTLING_STEPS):
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            self.run_once()
+            if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 1.005 * before:
+                return
 
     def _add_optimizer(self) -> None:
         self.optimizer = torch.optim.Adam(
