@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "bench/exit_status.h"
 #include "bench/given_kernel.h"
 #include "bench/network_kernels.h"
 #include "kernels/errors.h"
@@ -71,13 +72,7 @@ int run(int argc, char** argv) {
 }  // namespace paraph
 
 int main(int argc, char** argv) {
-  int status = 0;
-  try {
-    status = paraph::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "kernel_bench: {}\n", error.what());
-    status = dynamic_cast<const paraph::InputError*>(&error) != nullptr ? 2 : 3;
-  }
+  const int status = paraph::exit_status_of("kernel_bench", paraph::run, argc, argv);
   // Their memory must go before the devices do.
   paraph::release_network_step();
   benchmark::ClearRegisteredBenchmarks();

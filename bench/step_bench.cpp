@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 
+#include "bench/exit_status.h"
 #include "engine/atomic_file.h"
 #include "engine/profile/timing.h"
 #include "kernels/device/simd_target.h"
@@ -130,10 +131,5 @@ int run(int argc, char** argv) {
 }  // namespace paraph
 
 int main(int argc, char** argv) {
-  try {
-    return paraph::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "step_bench: {}\n", error.what());
-    return dynamic_cast<const paraph::InputError*>(&error) != nullptr ? 2 : 3;
-  }
+  return paraph::exit_status_of("step_bench", paraph::run, argc, argv);
 }

@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "bench/exit_status.h"
 #include "bench/sweep/sweep.h"
 #include "kernels/errors.h"
 #include "models/training/random_step.h"
@@ -42,10 +43,5 @@ int run(int argc, char** argv) {
 }  // namespace paraph
 
 int main(int argc, char** argv) {
-  try {
-    return paraph::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "kernel_sweep: {}\n", error.what());
-    return dynamic_cast<const paraph::InputError*>(&error) != nullptr ? 2 : 3;
-  }
+  return paraph::exit_status_of("kernel_sweep", paraph::run, argc, argv);
 }

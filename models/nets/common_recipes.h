@@ -5,22 +5,23 @@
 
 namespace paraph {
 
+constexpr Augmentation scan_augmentation{
+    .writer = {.rotation = 0.2, .shear = 0.15, .stretch = 0.2, .shift = 0.03, .bend = 0.04},
+    .image = {.rotation = 0.03, .shear = 0.04, .stretch = 0.06, .shift = 0.02, .bend = 0.01},
+    .pen_change = 0.1};
+
 // For a network that embeds a scan. Each network sets its own rate and budget.
 constexpr Recipe best_for_scans(double learning_rate, int64_t steps) {
-  return {
-      .name = "best",
-      .preprocessing = Preprocessing::clean,
-      .unit_embeddings = true,
-      .pair_loss = {.margins = {.genuine = 0.15, .forged = 0.5}},
-      .batches =
-          WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.25},
-      .augmentation =
-          {.writer = {.rotation = 0.2, .shear = 0.15, .stretch = 0.2, .shift = 0.03, .bend = 0.04},
-           .image = {.rotation = 0.03, .shear = 0.04, .stretch = 0.06, .shift = 0.02, .bend = 0.01},
-           .pen_change = 0.1},
-      .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.3},
-      .schedule = {.kind = Schedule::Kind::one_cycle, .rate = learning_rate},
-      .budget = {.steps = steps}};
+  return {.name = "best",
+          .preprocessing = Preprocessing::clean,
+          .unit_embeddings = true,
+          .pair_loss = {.margins = {.genuine = 0.15, .forged = 0.5}},
+          .batches =
+              WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.25},
+          .augmentation = scan_augmentation,
+          .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.3},
+          .schedule = {.kind = Schedule::Kind::one_cycle, .rate = learning_rate},
+          .budget = {.steps = steps}};
 }
 
 // "Signature Forgery Detection Using Siamese Networks": any embedding network, on triplets.

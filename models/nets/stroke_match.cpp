@@ -4,6 +4,7 @@
 #include "engine/ops/bias_relu.h"
 #include "engine/ops/local_match.h"
 #include "engine/ops/unit_length.h"
+#include "models/nets/common_recipes.h"
 #include "models/nets/named.h"
 #include "models/nets/network.h"
 
@@ -46,10 +47,7 @@ constexpr Recipe best{
     .loss = Loss::cross_entropy,
     .match_logit = {.sharpness = 50, .first_threshold = 0.3},
     .batches = WriterBatches{.writers = 6, .genuine = 5, .forged = 5, .random_forgery_share = 0.15},
-    .augmentation =
-        {.writer = {.rotation = 0.2, .shear = 0.15, .stretch = 0.2, .shift = 0.03, .bend = 0.04},
-         .image = {.rotation = 0.03, .shear = 0.04, .stretch = 0.06, .shift = 0.02, .bend = 0.01},
-         .pen_change = 0.1},
+    .augmentation = scan_augmentation,
     .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.1},
     .schedule = {.kind = Schedule::Kind::one_cycle, .rate = 3e-3},
     .budget = {.steps = 2500}};
