@@ -206,13 +206,13 @@ TrainResult train_run(const TrainRequest& request, const Backend& backend,
 
   const std::optional<Model> initial = initial_model_for(request, files);
   const bool continues = request.if_present == IfPresent::resume && has_record(files);
-  const ListingRules rules =
-      continues ? listing_rules_in(load_record(files).settings) : ListingRules::current;
+  const RunRecord stored = continues ? load_record(files) : RunRecord{};
+  const ListingRules rules = continues ? listing_rules_in(stored.settings) : ListingRules::current;
   Corpus corpus = corpus_for(request, rules, observer.progress);
   const Split split = split_for(request, corpus, continues);
   RunRecord record = record_of(request, backend, corpus, split, initial);
   if (rules == ListingRules::current) record.settings.emplace(listing_setting, "2");
-  const RunRecord before = continues ? load_record(files) : record;
+  const RunRecord& before = continues ? stored : record;
   if (const std::string changes = changes_between(before.settings, record.settings);
       !changes.empty()) {
     throw InputError(fmt::format("{}: cannot resume: {}", files.folder.string(), changes));
