@@ -1,5 +1,5 @@
 // report.html: one page that shows how a run did and what its network sees. It needs no network
-// connection and runs no script. docs/report.md describes it.
+// connection and runs no script. docs/commands.md describes it.
 #pragma once
 
 #include <filesystem>

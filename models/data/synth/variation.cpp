@@ -20,6 +20,8 @@ struct Errors {
   double lift_chance;  // that a ligature is left out
 };
 
+// These two set the difficulty. Scans that are cropped to the ink, stretched to 128x64, blurred by
+// 3 pixels and compared by cosine have an EER of 12% on forgeries, and of 0.4% on other writers.
 constexpr Errors natural_errors{.proportion = 0.08,
                                 .aim = 0.047,
                                 .turn = 0.07,
