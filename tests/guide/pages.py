@@ -6,7 +6,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+FENCED = r"^ *```(\w*)\n((?s:.*?))^ *```$"
+INDENTED = r"(?<=\n\n)((?: {4}.*\n)+)"
+BLOCK = re.compile(f"{FENCED}|{INDENTED}", re.MULTILINE)
+# A block that names no language holds commands too. What a command prints is `text`.
+SHELL = {"sh", "bash", "shell", ""}
 
 
 @dataclass
@@ -16,11 +20,17 @@ class Block:
 
 
 def blocks_of(page: Path) -> list[Block]:
-    return [Block(*found) for found in FENCE.findall(page.read_text())]
+    found = BLOCK.findall(page.read_text())
+    return [Block(language, fenced or indented) for language, fenced, indented in found]
+
+
+def commands_of(block: Block) -> list[str]:
+    lines = block.text.replace("\\\n", " ").splitlines() if block.language in SHELL else []
+    return [line.strip() for line in lines if line.strip()]
 
 
 def prose_of(page: Path) -> str:
-    return FENCE.sub("", page.read_text())
+    return BLOCK.sub("", page.read_text())
 
 
 def code_spans_of(page: Path) -> list[str]:

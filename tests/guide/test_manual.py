@@ -7,13 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from pages import PAGES, ROOT, blocks_of, code_spans_of, prose_of
+from pages import PAGES, ROOT, blocks_of, code_spans_of, commands_of, prose_of
 
 COMMAND = re.compile(r"(?:^|[ ;&|])(?:(?:build/\w+/)?paraph|tools/run) +([-a-z][^;&|#<>]*)")
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 FOLDERS = "apps|bench|cmake|docs|engine|examples|kernels|models|tests|tools|.ci"
-# The file that the reader is told to write.
-NOT_YET_WRITTEN = {"kernels/elementwise/strided.cu"}
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -51,15 +49,14 @@ def resolves(link: str, page: Path) -> bool:
 
 def is_missing(word: str) -> bool:
     """Capitals stand for a name of the reader's choice, as in kernels/NAME/."""
-    if not re.fullmatch(rf"({FOLDERS})/[\w./*-]*", word) or word in NOT_YET_WRITTEN:
+    if not re.fullmatch(rf"({FOLDERS})/[\w./*-]*", word):
         return False
     return not re.search(r"\b[A-Z]+\b", word) and not any(ROOT.glob(word.rstrip("/")))
 
 
 @every_page
 def test_commands_and_flags_exist(page: Path) -> None:
-    scripts = [block.text for block in blocks_of(page) if block.language in {"sh", ""}]
-    lines = "\n".join(scripts).replace("\\\n", " ").splitlines() + code_spans_of(page)
+    lines = [line for block in blocks_of(page) for line in commands_of(block)] + code_spans_of(page)
     assert {line: words for line in lines if (words := unknown_words(line))} == {}
 
 
