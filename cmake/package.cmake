@@ -25,7 +25,10 @@ install(FILES cmake/libraries.cmake cmake/cuda_sources.cmake
   ${PROJECT_BINARY_DIR}/cmake/paraph-config-version.cmake
   DESTINATION ${config_folder})
 install(FILES README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+# The pages link to the examples and the twins, so those keep their places beside them.
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY tools/twins DESTINATION ${CMAKE_INSTALL_DOCDIR}/tools USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_VENDOR Paraph)
