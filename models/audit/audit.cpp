@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "models/data/content_hash.h"
 #include "models/data/parallel.h"
 #include "models/evaluation/metrics.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "models/data/corpus.h"
+#include "models/data/content_hash.h"
 #include "models/data/files.h"
 #include "models/data/layouts.h"
 #include "models/data/motion.h"

@@ -12,14 +12,11 @@
 
 namespace paraph {
 
-// Of a decoded scan's pixels and size, so it is the same under any name or lossless format.
-uint64_t content_hash(const GreyImage& scan);
-
 struct Sample {
   std::filesystem::path path;  // For a row of a feature table, "FILE:LINE".
   int writer = 0;              // Whose signature it is or imitates.
   bool forged = false;
-  uint64_t hash = 0;  // Of the content: see content_hash, or a trace's points, or a row's features.
+  uint64_t hash = 0;  // See content_hash.h.
   Fingerprint fingerprint{};
   bool rate_is_assumed = false;  // Of a trace.
 };
@@ -47,6 +44,11 @@ struct Corpus {
   std::vector<Sample> dropped_copies;      // Those of the writers who stay.
 };
 
+// For messages.
+inline const char* sample_noun(const Corpus& corpus) {
+  return takes_scans(corpus.preprocessing) ? "scan" : "signature";
+}
+
 // Every sample of some writers.
 inline std::vector<int> samples_of(const Corpus& corpus, const std::vector<int>& writers) {
   std::vector<int> samples;
@@ -72,13 +74,11 @@ inline std::set<uint64_t> hashes_of(const Corpus& corpus, const std::vector<int>
 Corpus load_corpus(const std::vector<std::filesystem::path>& roots, Preprocessing preprocessing,
                    int height, int width, const Progress& progress = {});
 
-// The same for what list_corpus has found, or a part of it.
+// The same for what list_corpus has found under `root` and any further roots.
+Corpus read_whole_corpus(Corpus listed, const std::filesystem::path& root, int height,
+                         const Progress& progress);
+
+// For a part of a listing, of which no writer may be left.
 Corpus read_corpus(Corpus listed, int height, const Progress& progress);
-
-// Of a trace's points, so it is the same however its file was saved.
-uint64_t content_hash_of_trace(const PenTrace& trace);
-
-// Of a row of the corpus's features.
-uint64_t content_hash_of_row(const Corpus& corpus, int64_t sample);
 
 }  // namespace paraph

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "models/data/corpus.h"
 #include "models/data/layouts.h"
 
@@ -23,10 +24,6 @@ inline ListingRules listing_rules_in(const std::map<std::string, std::string>& s
   return settings.contains(listing_setting) ? ListingRules::current : ListingRules::first;
 }
 
-// What load_corpus does with its listing.
-Corpus read_whole_corpus(Corpus listed, const std::filesystem::path& root, int height,
-                         const Progress& progress);
-
 // With only the chosen writers' samples.
 Corpus listed_part(Corpus listed, const std::function<bool(const Writer&)>& is_chosen);
 
@@ -43,6 +40,10 @@ struct Listing {
   std::map<std::filesystem::path, std::string> missing;  // Samples of manifests, with the fault.
 };
 Listing list_any_corpus(const std::vector<std::filesystem::path>& roots);
+
+// What list_corpus would give, if this listing can tell: it holds files of that kind alone, and
+// none is missing.
+std::optional<Corpus> listed_as(const Listing& listing, Preprocessing preprocessing, int width);
 
 // Notes "what: first, second, third and 4 more", unless there are no names.
 void add_note(Corpus& corpus, std::string_view what, const std::vector<std::string>& names);

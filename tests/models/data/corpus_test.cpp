@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stb_image_write.h>
 
+#include "models/data/content_hash.h"
 #include "tests/models/data/scribble.h"
 #include "tests/test_files.h"
 
