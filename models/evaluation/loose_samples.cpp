@@ -9,7 +9,9 @@ namespace paraph {
 
 LooseSamples::LooseSamples(const Verifier& verifier, std::span<const std::filesystem::path> files,
                            const Progress& progress)
-    : sample_size_(verifier.height() * verifier.width), errors_(files.size()) {
+    : sample_size_(verifier.height() * verifier.width),
+      errors_(files.size()),
+      trace_kinds_(files.size()) {
   const Preprocessing mode = verifier.preprocessing;
   const size_t size = files.size() * sample_size_;
   takes_scans(mode) ? pixels_.resize(size) : features_.resize(size);
@@ -19,9 +21,11 @@ LooseSamples::LooseSamples(const Verifier& verifier, std::span<const std::filesy
         std::ranges::copy(load_scan(files[file], mode, verifier.height(), verifier.width).pixels,
                           &pixels_[file * sample_size_]);
       } else if (takes_traces(mode)) {
-        std::ranges::copy(preprocess_file(load_trace(files[file]), files[file], mode,
-                                          verifier.height(), verifier.width),
-                          &features_[file * sample_size_]);
+        const PenTrace trace = load_trace(files[file]);
+        trace_kinds_[file] = kind_of(trace, files[file]);
+        std::ranges::copy(
+            preprocess_file(trace, files[file], mode, verifier.height(), verifier.width),
+            &features_[file * sample_size_]);
       } else {
         std::ranges::copy(load_features(files[file], mode, verifier.width, verifier.feature_names),
                           &features_[file * sample_size_]);

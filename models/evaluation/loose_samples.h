@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "models/data/progress.h"
+#include "models/evaluation/trace_kinds.h"
 #include "models/nets/feed.h"
 
 namespace paraph {
@@ -22,6 +24,9 @@ class LooseSamples {
 
   bool are_equal(int first, int second) const;
 
+  // Empty unless the file was read as a pen trace.
+  std::optional<TraceKind> trace_kind(int file) const { return trace_kinds_[file]; }
+
   Samples samples() const { return {pixels_, features_}; }
 
  private:
@@ -29,6 +34,7 @@ class LooseSamples {
   std::vector<uint8_t> pixels_;
   std::vector<float> features_;
   std::vector<std::exception_ptr> errors_;
+  std::vector<std::optional<TraceKind>> trace_kinds_;
 };
 
 }  // namespace paraph

@@ -8,10 +8,15 @@
 
 namespace paraph {
 
-void TraceKinds::admit(const std::filesystem::path& path) {
-  if (takes_scans(preprocessing_) || preprocessing_ == Preprocessing::feature_table) return;
-  const PenTrace trace = read_trace(path);
-  const bool is_assumed = rate_is_assumed(trace, path);
+TraceKind kind_of(const PenTrace& trace, const std::filesystem::path& path) {
+  const auto is_measured = [](const PenPoint& point) {
+    return point.pressure != 0 && point.pressure != 1;
+  };
+  return {rate_is_assumed(trace, path), std::ranges::any_of(trace, is_measured)};
+}
+
+void TraceKinds::admit(const std::filesystem::path& path, TraceKind kind) {
+  const bool is_assumed = kind.rate_is_assumed;
   if (first_.empty()) {
     first_ = path;
     rate_is_assumed_ = is_assumed;
@@ -21,10 +26,7 @@ void TraceKinds::admit(const std::filesystem::path& path) {
         "name it .hwr if it was sampled at 200 Hz",
         (is_assumed ? path : first_).string(), (is_assumed ? first_ : path).string()));
   }
-  const auto is_measured = [](const PenPoint& point) {
-    return point.pressure != 0 && point.pressure != 1;
-  };
-  (std::ranges::any_of(trace, is_measured) ? with_pressure_ : without_pressure_) = path;
+  (kind.has_pressure ? with_pressure_ : without_pressure_) = path;
 }
 
 std::vector<std::string> TraceKinds::notes() const {

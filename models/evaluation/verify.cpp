@@ -47,17 +47,19 @@ Verification verify(const Model& model, const std::vector<std::filesystem::path>
   drop_near_copies(used, model.verifier, loose.samples());
 
   Verification result{model.threshold_for(static_cast<int>(used.size()))};
-  TraceKinds kinds(model.verifier.preprocessing);
-  for (const auto& path : references) kinds.admit(path);
+  TraceKinds kinds;
+  const auto admit = [&](int sample) {
+    if (const auto kind = loose.trace_kind(sample)) kinds.admit(files[sample], *kind);
+  };
+  for (int sample = 0; sample < first_query; ++sample) admit(sample);
   Trial trial{.reference_sets = {used}};
   for (int sample = first_query; sample < std::ssize(files); ++sample) {
-    const std::filesystem::path& path = files[sample];
     try {
       loose.expect_usable(sample);
-      kinds.admit(path);
+      admit(sample);
       used.push_back(sample);
       trial.decisions.push_back({.query = used.back()});
-      result.verdicts.push_back({path});
+      result.verdicts.push_back({files[sample]});
     } catch (const InputError& error) {
       result.errors.emplace_back(error.what());
     }
