@@ -30,11 +30,11 @@ json describe(const Network& network) {
 void print_table(const json& model) {
   const auto text = [](const json& value) { return value.get<std::string>(); };
   fmt::print("{}: input {}, {} trainable parameters\n", text(model["name"]),
-             text_of(model["input"]), model["parameters"].get<int64_t>());
+             text_of(model["input"].get<Shape>()), model["parameters"].get<int64_t>());
   for (const json& layer : model["layers"]) {
     const std::vector<std::string> ops = layer["ops"];
     fmt::print("  {:<28}{:<28}{:<12}{:>10}\n", text(layer["name"]),
-               fmt::to_string(fmt::join(ops, ", ")), text_of(layer["output"]),
+               fmt::to_string(fmt::join(ops, ", ")), text_of(layer["output"].get<Shape>()),
                layer["parameters"].get<int64_t>());
   }
 }

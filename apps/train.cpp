@@ -70,11 +70,13 @@ class Train {
     }
     // What the initial model says of itself takes the place of the defaults.
     const Verifier initial = init_ ? load_initial_model(*init_).verifier : Verifier{};
-    const bool is_known = initial.network != nullptr;
-    const Network& network = model_     ? network_named(*model_)
-                             : is_known ? *initial.network
-                                        : default_network({data_.begin(), data_.end()}, recipe_,
-                                                          study_.study(), features_);
+    const std::vector<std::filesystem::path> data(data_.begin(), data_.end());
+    std::optional<Listing> listing;
+    if (!model_ && initial.network == nullptr) listing = list_any_corpus(data);
+    const Network& network =
+        listing  ? default_network(listing->corpus, recipe_, study_.study(), features_)
+        : model_ ? network_named(*model_)
+                 : *initial.network;
     const bool is_kept = initial.network == &network;
     const std::string_view recipe =
         is_kept && app_.count("--recipe") == 0 ? recipe_name_like(initial) : recipe_;
@@ -82,7 +84,7 @@ class Train {
         is_kept ? study_keeping(initial, network.recipe(recipe), study_.study()) : study_.study();
     const bool keeps_features =
         is_kept && features_ == 0 && initial.preprocessing == Preprocessing::pen_features;
-    return {.data = {data_.begin(), data_.end()},
+    return {.data = data,
             .out = out_,
             .network = &network,
             .recipe = recipe_for(network, recipe, study),
@@ -94,7 +96,8 @@ class Train {
             .if_present = resume_      ? IfPresent::resume
                           : overwrite_ ? IfPresent::overwrite
                                        : IfPresent::refuse,
-            .init = init_.value_or("")};
+            .init = init_.value_or(""),
+            .listing = std::move(listing)};
   }
 
   std::variant<Shares, Fold> division() const {

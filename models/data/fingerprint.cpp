@@ -9,7 +9,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/errors.h"
 #include "models/data/preprocess.h"
 #include "models/data/resample.h"
 
@@ -143,26 +142,21 @@ std::optional<int> FingerprintIndex::find(const Fingerprint& fingerprint) const 
   return std::nullopt;
 }
 
-std::string fingerprints_text(const std::vector<Fingerprint>& fingerprints) {
+std::string text_of(const Fingerprint& fingerprint) {
   std::string text;
-  for (const Fingerprint& fingerprint : fingerprints) {
-    for (const uint64_t word : fingerprint) text += fmt::format("{:016x}", word);
-  }
+  for (const uint64_t word : fingerprint) text += fmt::format("{:016x}", word);
   return text;
 }
 
-std::vector<Fingerprint> parse_fingerprints(std::string_view text) {
-  std::vector<Fingerprint> fingerprints;
-  while (!text.empty()) {
-    for (uint64_t& word : fingerprints.emplace_back()) {
-      const char* end = text.data() + std::min(word_digits, text.size());
-      if (text.size() < word_digits || std::from_chars(text.data(), end, word, 16).ptr != end) {
-        throw InputError("its fingerprints are damaged");
-      }
-      text.remove_prefix(word_digits);
-    }
+std::optional<Fingerprint> parse_fingerprint(std::string_view text) {
+  Fingerprint fingerprint{};
+  if (text.size() != fingerprint.size() * word_digits) return std::nullopt;
+  for (uint64_t& word : fingerprint) {
+    const char* end = text.data() + word_digits;
+    if (std::from_chars(text.data(), end, word, 16).ptr != end) return std::nullopt;
+    text.remove_prefix(word_digits);
   }
-  return fingerprints;
+  return fingerprint;
 }
 
 }  // namespace paraph

@@ -42,8 +42,8 @@ class FingerprintIndex {
   std::vector<std::vector<int>> buckets_{pieces << piece_bits};
 };
 
-// As model files hold them: 64 hexadecimal digits each. Other text is an InputError.
-std::string fingerprints_text(const std::vector<Fingerprint>& fingerprints);
-std::vector<Fingerprint> parse_fingerprints(std::string_view text);
+// 64 hexadecimal digits.
+std::string text_of(const Fingerprint& fingerprint);
+std::optional<Fingerprint> parse_fingerprint(std::string_view text);
 
 }  // namespace paraph

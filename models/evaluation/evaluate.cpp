@@ -14,9 +14,10 @@ namespace paraph {
 namespace {
 
 // By content: equal to what the run saw, or the same signature saved in another way.
-std::vector<bool> writers_seen_by(const Model& model, const Corpus& corpus) {
+std::vector<bool> writers_seen_by(const Model& model, const std::filesystem::path& run,
+                                  const Corpus& corpus) {
   FingerprintIndex fingerprints;
-  for (const Fingerprint& fingerprint : model.seen_fingerprints) fingerprints.add(fingerprint);
+  for (const Fingerprint& fingerprint : load_fingerprints(run)) fingerprints.add(fingerprint);
   std::vector<bool> seen(corpus.writers.size());
   const auto look_at = [&](const Sample& sample) {
     seen[sample.writer] = seen[sample.writer] || model.seen.contains(sample.hash) ||
@@ -49,11 +50,8 @@ Corpus list_for(const Verifier& verifier, const std::vector<std::filesystem::pat
 ChosenWriters read_all_writers(const Verifier& verifier,
                                const std::vector<std::filesystem::path>& data,
                                const Progress& progress) {
-  ChosenWriters chosen{read_corpus(list_for(verifier, data), verifier.height(), progress)};
-  if (chosen.corpus.writers.empty()) {
-    throw InputError(
-        fmt::format("{}: no writer has a genuine signature of their own", data.at(0).string()));
-  }
+  ChosenWriters chosen{
+      read_whole_corpus(list_for(verifier, data), data.at(0), verifier.height(), progress)};
   chosen.writers.resize(chosen.corpus.writers.size());
   std::iota(chosen.writers.begin(), chosen.writers.end(), 0);
   return chosen;
@@ -126,8 +124,13 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
                     .writers = {model.writers.train, model.writers.validation},
                     .threshold = model.threshold_for(protocol.references),
                     .caveats = model.caveats()};
+  if (!is_directory(run) && verifier.preprocessing != Preprocessing::feature_table) {
+    result.caveats.emplace_back(
+        "a model file alone knows only exact copies of what it has seen; its run's folder also "
+        "knows those that were saved again");
+  }
   const Corpus& corpus = result.corpus;
-  const std::vector<bool> seen = writers_seen_by(model, corpus);
+  const std::vector<bool> seen = writers_seen_by(model, run, corpus);
   std::vector<int>& writers = chosen.writers;
   result.writers_seen =
       static_cast<int>(std::erase_if(writers, [&](int writer) { return seen[writer]; }));

@@ -37,7 +37,7 @@ struct Evaluation {
   WriterNames writers;   // `test` holds those that were scored
   int writers_seen = 0;  // in the data, but left out because the run trained or validated on them
   float threshold = 0;
-  std::vector<std::string> caveats;  // the model's
+  std::vector<std::string> caveats;
   // Each is empty if the writers offer no such forgeries.
   std::optional<Scores> skilled;
   std::optional<Scores> random;

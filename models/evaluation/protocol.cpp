@@ -109,6 +109,17 @@ Trial list_decisions(const Corpus& corpus, const std::vector<int>& writers,
   return trial;
 }
 
+std::optional<Label> forgeries_among(const Corpus& corpus, const std::vector<int>& writers) {
+  const Trial trial = list_decisions(corpus, writers, {});
+  const auto has = [&](Label label) {
+    return std::ranges::count(trial.decisions, label, &Decision::label) > 0;
+  };
+  for (const Label forgeries : {Label::skilled, Label::random}) {
+    if (has(Label::genuine) && has(forgeries)) return forgeries;
+  }
+  return std::nullopt;
+}
+
 void check_distance(float distance) {
   if (!std::isfinite(distance)) {
     throw NotFiniteDistance(

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "models/data/corpus.h"
 
 namespace paraph {
@@ -48,6 +49,10 @@ struct Trial {
 // corpus.
 Trial list_decisions(const Corpus& corpus, const std::vector<int>& writers,
                      const Protocol& protocol);
+
+// The kind on which these writers can set a threshold: skilled if they have any. Empty if they
+// offer no forgery, or no pair of genuine signatures.
+std::optional<Label> forgeries_among(const Corpus& corpus, const std::vector<int>& writers);
 
 // The distance between two samples, given by index. It is called from one thread.
 using SampleDistance = std::function<float(int reference, int query)>;

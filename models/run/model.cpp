@@ -78,8 +78,7 @@ Model model_from(Safetensors content) {
               .seen = parse_hashes(field("seen")),
               .is_finished = json::parse(field("finished")),
               .calibrated_on_forgeries = json::parse(field("calibrated_on_forgeries"))};
-  // The first models have neither of these.
-  model.seen_fingerprints = parse_fingerprints(content.metadata["seen_fingerprints"]);
+  // The first models have none.
   if (content.metadata.contains("feature_names")) {
     json::parse(field("feature_names")).get_to(model.verifier.feature_names);
   }
@@ -148,7 +147,6 @@ void save_model(const std::filesystem::path& file, const Model& model) {
                        {"finished", json_text(model.is_finished)},
                        {"calibrated_on_forgeries", json_text(model.calibrated_on_forgeries)},
                        {"feature_names", json_text(verifier.feature_names)},
-                       {"seen_fingerprints", fingerprints_text(model.seen_fingerprints)},
                        {"seen", json_text(model.seen)}}};
   if (model.trained_elsewhere) content.metadata["trained_elsewhere"] = "true";
   write_safetensors(file, content);

@@ -1,4 +1,5 @@
-// model.safetensors: all that is needed to verify a signature.
+// model.safetensors: all that is needed to verify a signature. People pass it on, so it holds no
+// path, and nothing from which a signature could be drawn.
 #pragma once
 
 #include <filesystem>
@@ -21,8 +22,7 @@ constexpr std::string_view no_forgeries_caveat =
 
 constexpr std::string_view trained_elsewhere_caveat =
     "these weights were trained or changed outside Paraph: writers that they saw there may count "
-    "as "
-    "unseen";
+    "as unseen";
 
 struct WriterNames {
   std::vector<std::string> train;
@@ -38,7 +38,6 @@ struct Model {
   std::set<uint64_t> seen;  // the content hashes of all that it trained or validated on
   bool is_finished = true;
   bool calibrated_on_forgeries = true;
-  std::vector<Fingerprint> seen_fingerprints;
   bool trained_elsewhere = false;  // so it may have seen more
 
   // What whoever relies on its verdicts should know, a line each.

@@ -38,28 +38,55 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, data, settings, ran_on, finished, 
 namespace {
 
 // The one that goes with the run's model, even in the middle of a save.
-std::ifstream open_record(const RunFiles& files) {
-  std::ifstream staged(files.staged().record);
-  if (staged && !exists(files.staged().model)) return staged;
-  return std::ifstream(files.record);
+std::ifstream open_saved(const RunFiles& files, std::filesystem::path RunFiles::*file) {
+  std::ifstream staged(files.staged().*file);
+  return staged && files.has_unsettled_save() ? std::move(staged) : std::ifstream(files.*file);
 }
 
 }  // namespace
 
 void save_record(const RunFiles& files, const RunRecord& record) {
-  write_atomically(files.record, {json_text(record, 2), "\n"});
+  nlohmann::json object = record;
+  if (!record.init.empty()) object["init"] = record.init;
+  write_atomically(files.record, {json_text(object, 2), "\n"});
 }
 
-bool has_record(const RunFiles& files) { return open_record(files).is_open(); }
+bool has_record(const RunFiles& files) { return open_saved(files, &RunFiles::record).is_open(); }
 
 RunRecord load_record(const RunFiles& files) {
-  std::ifstream file = open_record(files);
+  std::ifstream file = open_saved(files, &RunFiles::record);
   if (!file) throw InputError(fmt::format("{}: {}", files.record.string(), std::strerror(errno)));
   try {
-    return nlohmann::json::parse(file);
+    const nlohmann::json object = nlohmann::json::parse(file);
+    RunRecord record = object;
+    if (object.contains("init")) object["init"].get_to(record.init);
+    return record;
   } catch (const nlohmann::json::exception&) {
     throw InputError(fmt::format("{}: damaged, or not a Paraph run's", files.record.string()));
   }
+}
+
+void save_fingerprints(const RunFiles& files, const std::set<Fingerprint>& fingerprints) {
+  std::string text;
+  for (const Fingerprint& fingerprint : fingerprints) text += text_of(fingerprint) + "\n";
+  write_atomically(files.fingerprints, {text});
+}
+
+std::set<Fingerprint> load_fingerprints(const std::filesystem::path& run) {
+  if (!is_directory(run)) return {};
+  const RunFiles files(run);
+  std::ifstream file = open_saved(files, &RunFiles::fingerprints);
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: {}", files.fingerprints.string(), cause));
+  };
+  if (!file && errno != ENOENT) throw refuse(std::strerror(errno));
+  std::set<Fingerprint> fingerprints;
+  for (std::string line; file >> line;) {
+    const std::optional<Fingerprint> fingerprint = parse_fingerprint(line);
+    if (!fingerprint) throw refuse("damaged; without it the run still knows exact copies");
+    fingerprints.insert(fingerprints.end(), *fingerprint);
+  }
+  return fingerprints;
 }
 
 RunLock::RunLock(const std::filesystem::path& folder) : folder_(folder) {

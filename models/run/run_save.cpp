@@ -9,8 +9,9 @@ namespace {
 // Completes a save that has happened, and discards one that has not.
 void settle_last_save(const RunFiles& run) {
   const RunFiles staged = run.staged();
-  if (exists(staged.record) && !exists(staged.model)) {
-    for (const auto file : {&RunFiles::checkpoint, &RunFiles::metrics, &RunFiles::record}) {
+  if (run.has_unsettled_save()) {
+    for (const auto file :
+         {&RunFiles::checkpoint, &RunFiles::metrics, &RunFiles::fingerprints, &RunFiles::record}) {
       if (!exists(staged.*file)) continue;
       if (is_empty(staged.*file)) {
         remove(run.*file);
@@ -50,8 +51,8 @@ void RunSave::commit(const RunRecord& record) const {
 
 void recover_from_crash(const RunFiles& run) {
   settle_last_save(run);
-  for (const auto& file :
-       {run.model, run.checkpoint, run.metrics, run.record, report_of(run.folder)}) {
+  for (const auto& file : {run.model, run.checkpoint, run.metrics, run.fingerprints, run.record,
+                           report_of(run.folder)}) {
     remove(partial_path(file));
   }
 }

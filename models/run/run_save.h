@@ -19,7 +19,7 @@ class RunSave {
 
   // Where to write the new files. Those that are not written stay as they are.
   const RunFiles& files() const { return staged_; }
-  // Takes the checkpoint or the metrics of `files()`, and removes that file from the run.
+  // Takes one of `files()` but the model or the record, and removes that file from the run.
   static void drop(const std::filesystem::path& file);
   void commit(const RunRecord& record) const;
 

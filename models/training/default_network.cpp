@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "models/data/layouts.h"
-#include "models/data/listing.h"
 
 namespace paraph {
 
-const Network& default_network(const std::vector<std::filesystem::path>& data,
-                               std::string_view recipe_name, const Study& study, int features) {
-  const Corpus listed = list_any_corpus(data).corpus;
+const Network& default_network(const Corpus& listed, std::string_view recipe_name,
+                               const Study& study, int features) {
   if (listed.preprocessing == Preprocessing::feature_table) return network_named("osvnet");
 
   const bool is_of_a_paper = recipe_name != "best";

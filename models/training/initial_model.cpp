@@ -60,9 +60,6 @@ void expect_fit(const Model& initial, const Verifier& verifier) {
 void inherit_history(const Model& initial, Model& model) {
   model.trained_elsewhere = initial.trained_elsewhere;
   model.seen.insert(initial.seen.begin(), initial.seen.end());
-  std::set<Fingerprint> all(model.seen_fingerprints.begin(), model.seen_fingerprints.end());
-  all.insert(initial.seen_fingerprints.begin(), initial.seen_fingerprints.end());
-  model.seen_fingerprints.assign(all.begin(), all.end());
 }
 
 std::vector<std::string> notes_on(const Model& initial, const Corpus& corpus, const Split& split) {

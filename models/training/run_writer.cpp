@@ -22,8 +22,11 @@ std::string metrics_csv(const std::vector<Validation>& history) {
 
 }  // namespace
 
-RunWriter::RunWriter(RunFiles files, RunRecord record, bool continues)
-    : files_(std::move(files)), record_(std::move(record)), has_older_run_(!continues) {}
+RunWriter::RunWriter(RunFiles files, RunRecord record, std::set<Fingerprint> seen, bool continues)
+    : files_(std::move(files)),
+      record_(std::move(record)),
+      seen_(std::move(seen)),
+      has_older_run_(!continues) {}
 
 void RunWriter::begin() {
   if (!files_.holds_work()) save(nullptr);
@@ -59,8 +62,10 @@ void RunWriter::save(const Trainer* trainer, const std::optional<Safetensors>& c
   if (trainer != nullptr && !trainer->history().empty()) {
     write_atomically(staged.metrics, {metrics_csv(trainer->history())});
     save_model(staged.model, trainer->best_model());
-  } else if (exists(files_.metrics) && has_older_run_) {
-    RunSave::drop(staged.metrics);
+    save_fingerprints(staged, seen_);
+  } else if (has_older_run_) {
+    if (exists(files_.metrics)) RunSave::drop(staged.metrics);
+    if (exists(files_.fingerprints)) RunSave::drop(staged.fingerprints);
   }
   if (has_older_run_) remove_reports(files_.folder);
   next.commit(record_);

@@ -12,7 +12,7 @@ namespace paraph {
 class RunWriter {
  public:
   // Unless it `continues` the run that is there, that is an older one.
-  RunWriter(RunFiles files, RunRecord record, bool continues);
+  RunWriter(RunFiles files, RunRecord record, std::set<Fingerprint> seen, bool continues);
 
   // Records the settings if that replaces no work, so that even a run with no checkpoint resumes.
   void begin();
@@ -28,6 +28,7 @@ class RunWriter {
 
   RunFiles files_;
   RunRecord record_;
+  std::set<Fingerprint> seen_;
   bool has_older_run_;
 };
 

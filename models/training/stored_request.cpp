@@ -1,4 +1,4 @@
-// The inverse of `settings_of` and of the record that train_run.cpp writes. Numbers are stored with
+// The inverse of `settings_of` and of `record_of`. Numbers are stored with
 // as many digits as bring them back exactly.
 #include "models/training/stored_request.h"
 
@@ -50,7 +50,7 @@ class StoredSettings {
   }
 
  private:
-  const std::map<std::string, std::string>& settings_;
+  const Settings& settings_;
 };
 
 decltype(Recipe::batches) batches_of(const StoredSettings& stored) {
@@ -118,7 +118,8 @@ TrainRequest request_to_resume(const RunFiles& files, const RunRecord& record) t
                        .network = &network,
                        .recipe = recipe_of(network, stored),
                        .division = division_of(stored.text("split")),
-                       .if_present = TrainRequest::IfPresent::resume};
+                       .if_present = TrainRequest::IfPresent::resume,
+                       .init = record.init};
   if (request.recipe.preprocessing == Preprocessing::pen_features) {
     int height = 0;
     stored.read("input", height, request.features);
@@ -126,7 +127,6 @@ TrainRequest request_to_resume(const RunFiles& files, const RunRecord& record) t
   stored.read("train-writers", request.training_writers);
   stored.read("split-seed", request.split_seed);
   stored.read("seed", request.seed);
-  if (record.settings.contains("init-file")) request.init = stored.text("init-file");
   return request;
 } catch (const InputError& error) {
   throw InputError(fmt::format("{}: cannot resume: {}", files.record.string(), error.what()));

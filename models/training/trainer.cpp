@@ -29,11 +29,8 @@ constexpr float collapsed_spread = 1e-5F;
 // A head may give all pairs one score at first, when its logits are smaller than their rounding.
 constexpr int steps_for_a_head_to_wake = 200;
 
-Label forgeries_among(const Corpus& corpus, const std::vector<int>& writers) {
-  const Trial trial = list_decisions(corpus, writers, {});
-  for (const Label forgeries : {Label::skilled, Label::random}) {
-    if (separation(trial.decisions, forgeries)) return forgeries;
-  }
+Label validation_forgeries(const Corpus& corpus, const Split& split) {
+  if (const auto forgeries = forgeries_among(corpus, split.validation)) return *forgeries;
   throw InputError(
       "the validation writers need two genuine signatures, and a forgery or a second writer, to "
       "set a threshold");
@@ -71,7 +68,7 @@ Trainer::Trainer(const Network& network, const Recipe& recipe, const Backend& ba
       verifier_(verifier_for(network, recipe, corpus, split, initial)),
       corpus_(corpus),
       split_(split),
-      forgeries_(forgeries_among(corpus, split.validation)),
+      forgeries_(validation_forgeries(corpus, split)),
       sampler_(make_sampler(corpus, split.train, recipe, seed)),
       total_steps_(recipe.budget.steps >= 0 ? recipe.budget.steps
                                             : std::llround(std::ceil(recipe.budget.epochs *
@@ -211,11 +208,6 @@ Model Trainer::best_model() const {
   model.calibrated_on_forgeries = forgeries_ == Label::skilled;
   model.seen = hashes_of(corpus_, split_.train);
   model.seen.merge(hashes_of(corpus_, split_.validation));
-  for (const Sample& sample : corpus_.samples) {
-    if (model.seen.contains(sample.hash) && sample.fingerprint != Fingerprint{}) {
-      model.seen_fingerprints.push_back(sample.fingerprint);
-    }
-  }
   if (initial_ != nullptr) inherit_history(*initial_, model);
   return model;
 }

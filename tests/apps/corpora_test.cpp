@@ -131,9 +131,42 @@ TEST_F(Corpora, EvalKnowsSeenWritersRenamedAndSavedAgain) {
       save_again("D/" + writer + name + ".png", "E/x" + writer + name + ".jpg");
     }
   }
-  const json scores = succeed("eval run/model.safetensors E --json").json();
+  const json scores = succeed("eval run E --json").json();
   EXPECT_EQ(scores["writers"]["test"], json({"E/x" + tested.substr(2)}));
   EXPECT_EQ(scores["writers_left_out"]["seen"], 3);
+}
+
+TEST_F(Corpora, FingerprintsStayInTheRunsFolder) {
+  succeed("synth --out D --kind pen --writers 8 --genuine 3 --forged 2");
+  train_on_traces("D");
+  const std::string model = contents_of(folder / "run/model.safetensors");
+  std::istringstream lines(contents_of(folder / "run/fingerprints.txt"));
+  int count = 0;
+  for (std::string line; lines >> line; ++count) EXPECT_EQ(model.find(line), std::string::npos);
+  EXPECT_EQ(count, 6 * 5);
+  EXPECT_EQ(model.find("fingerprint"), std::string::npos);
+
+  for (const auto& entry : fs::recursive_directory_iterator(folder / "D")) {
+    if (entry.path().extension() != ".csv") continue;
+    PenTrace trace = read_trace(entry.path());
+    for (PenPoint& point : trace) point.x += 100;
+    write("moved/" + entry.path().lexically_relative(folder / "D").string(), as_csv(trace));
+  }
+  const auto seen_by = [&](const std::string& run_and_data) {
+    return succeed("eval --json " + run_and_data).json()["writers_left_out"]["seen"];
+  };
+  EXPECT_EQ(seen_by("run moved"), 6);
+  EXPECT_EQ(seen_by("run/model.safetensors D"), 6);
+  EXPECT_EQ(seen_by("run/model.safetensors moved"), 0);
+  EXPECT_THAT(succeed("eval run/model.safetensors moved").err, HasSubstr("only exact copies"));
+
+  succeed("synth --out E --kind pen --writers 4 --genuine 3 --forged 2 --seed 1");
+  succeed("train E --init run --out next --steps 0");
+  EXPECT_EQ(seen_by("next moved"), 6);
+  succeed("train E --init run/model.safetensors --out next --steps 0 --overwrite");
+  EXPECT_EQ(seen_by("next moved"), 0);
+  write("run/fingerprints.txt", "cut sho");
+  expect_refused("eval run", "fingerprints.txt: damaged");
 }
 
 TEST_F(Corpora, EvalReadsOnlyItsTestWritersAndNoticesTheirChanges) {

@@ -5,6 +5,7 @@ namespace paraph {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 class Init : public SmallRunTest {
  protected:
@@ -37,6 +38,7 @@ TEST_F(Init, OnlyTheSameWeightsResume) {
   succeed(train + "--out first");
   succeed(train + "--out other --seed 1");
   succeed(from_first + "--out second --steps 2 --batch 2");
+  EXPECT_THAT(contents_of(folder / "second/report.html"), Not(HasSubstr(folder / "first")));
   succeed("train --out second --resume");
   expect_refused("train --out second --resume --init other", "did not start from these weights");
   expect_refused("train --out other --resume --init first", "did not start from these weights");

@@ -155,8 +155,7 @@ const std::string model_header =
     R"("unit_embeddings":"false","distance":"euclidean","head":"none","finished":"true",)"
     R"("standardization":"{\"mean\":[0,1],\"deviation\":[1,2]}","thresholds":"[[1,0.5],[3,0.4]]",)"
     R"("writers":"{\"train\":[\"a\"],\"validation\":[],\"test\":[]}","seen":"[7]",)"
-    R"("calibrated_on_forgeries":"true","feature_names":"[\"a\",\"b\"]","seen_fingerprints":")" +
-    std::string(64, 'e') + R"("}})";
+    R"("calibrated_on_forgeries":"true","feature_names":"[\"a\",\"b\"]"}})";
 
 }  // namespace
 
