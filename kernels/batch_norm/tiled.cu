@@ -2,6 +2,7 @@
 // registers, and streams rows through them. All four kernels are bound by memory.
 #include "kernels/batch_norm/batch_norm.h"
 #include "kernels/batch_norm/tiled_moments.cuh"
+#include "kernels/device/column_variants.cuh"
 
 namespace paraph {
 namespace {
@@ -92,27 +93,18 @@ void statistics(const BatchNormStatistics& op, const Context& context) {
 }
 
 template <class T>
-void forward(const BatchNormForward& op, const Context& context) {
-  launch(context, forward_kernel<T>, grid_of(op, context.device.info()).launch_shape(), op);
-}
-
-template <class T>
 void backward_weights(const BatchNormBackwardWeights& op, const Context& context) {
   launch_summing(context, backward_weights_kernel<T>, grid_of(op, context.device.info()),
                  StoreWeightGradients{op}, op);
 }
 
-template <class T>
-void backward_data(const BatchNormBackwardData& op, const Context& context) {
-  launch(context, backward_data_kernel<T>, grid_of(op, context.device.info()).launch_shape(), op);
-}
-
 const Registration registration{
     summing_variant(statistics<bf16>, statistics<float>, grid_of, StoreMoments<float>::count),
-    packed_variant(forward<bf16>, forward<float>),
+    column_variant(forward_kernel<bf16>, forward_kernel<float>, resident_blocks<BatchNormForward>),
     summing_variant(backward_weights<bf16>, backward_weights<float>, grid_of,
                     StoreWeightGradients::count),
-    packed_variant(backward_data<bf16>, backward_data<float>)};
+    column_variant(backward_data_kernel<bf16>, backward_data_kernel<float>,
+                   resident_blocks<BatchNormBackwardData>)};
 
 }  // namespace
 }  // namespace paraph

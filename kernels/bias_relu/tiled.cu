@@ -1,17 +1,12 @@
 // Bias and ReLU on a ColumnGrid: a thread keeps the biases or their gradients for one pack of
 // channels in registers, and streams rows through them. Bound by memory.
 #include "kernels/bias_relu/bias_relu.h"
-#include "kernels/device/column_sums.cuh"
+#include "kernels/device/column_variants.cuh"
 
 namespace paraph {
 namespace {
 
 constexpr int resident_blocks = 3;
-
-template <class Kernel>
-ColumnGrid grid_of(const Kernel& op, const DeviceInfo& device) {
-  return column_grid(op.dtype, op.shape, device, resident_blocks);
-}
 
 template <class T>
 __global__ void __launch_bounds__(column_threads, resident_blocks)
@@ -49,20 +44,9 @@ __global__ void __launch_bounds__(column_threads, resident_blocks)
   dbias.add(sums);
 }
 
-template <class T>
-void forward(const BiasReluForward& op, const Context& context) {
-  launch(context, forward_kernel<T>, grid_of(op, context.device.info()).launch_shape(), op);
-}
-
-template <class T>
-void backward(const BiasReluBackward& op, const Context& context) {
-  launch_summing(context, backward_kernel<T>, grid_of(op, context.device.info()),
-                 StoreTotal{op.dbias}, op);
-}
-
 const Registration registration{
-    packed_variant(forward<bf16>, forward<float>),
-    summing_variant(backward<bf16>, backward<float>, grid_of, StoreTotal::count)};
+    column_variant(forward_kernel<bf16>, forward_kernel<float>, resident_blocks),
+    bias_gradient_variant(backward_kernel<bf16>, backward_kernel<float>, resident_blocks)};
 
 }  // namespace
 }  // namespace paraph

@@ -2,7 +2,7 @@
 #include "kernels/elementwise/elementwise.h"
 
 #define HWY_TARGET_INCLUDE "kernels/elementwise/simd.cpp"
-#include "kernels/device/simd_pack.h"
+#include "kernels/device/simd_columns.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -11,13 +11,9 @@ namespace {
 template <class T>
 void add(const Add& op, const Context& /*context*/) {
   const Output<T> sum(op.sum, op.count);
-  on_all_threads([=](Share share) {
-    const Share::Span span = share.of(op.count, pack_size<T>);
-    for (int64_t at = span.begin; at < span.end; at += pack_size<T>) {
-      const auto count = static_cast<int>(span.end - at);
-      sum.store(at, load_pack(as<T>(op.left) + at, count) + load_pack(as<T>(op.right) + at, count),
-                count);
-    }
+  for_each_pack<T>({static_cast<int>(op.count), 1}, [=](Place place) {
+    const Pack<T> left = load_pack(as<T>(op.left) + place.at, place.count);
+    sum.store(place.at, left + load_pack(as<T>(op.right) + place.at, place.count), place.count);
   });
 }
 
