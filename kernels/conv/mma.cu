@@ -3,7 +3,7 @@
 // ahead, 16 bytes a thread, and writes zeros for padding; ldmatrix turns them into fragments,
 // transposing a factor whose rows are summed. Bound by the tensor cores when there are many
 // columns, and by L2 when there are few, since every tap fetches its pixels again.
-#include "kernels/conv/product.cuh"
+#include "kernels/conv/implicit_gemm.cuh"
 #include "kernels/device/ptx.cuh"
 
 namespace paraph {

@@ -31,16 +31,17 @@ struct PartialSums {
   }
 };
 
-struct Share {
+struct Stretch {
   int first;
   int count;
 };
 
 // One of `parts` runs of nearly equal length that together cover `total`.
-PARAPH_HD inline Share share_of(int total, int part, int parts) {
+PARAPH_HD inline Stretch stretch_of(int total, int part, int parts) {
   const int count = total / parts;
   const int longer = total % parts;
-  return part < longer ? Share{part * (count + 1), count + 1} : Share{part * count + longer, count};
+  return part < longer ? Stretch{part * (count + 1), count + 1}
+                       : Stretch{part * count + longer, count};
 }
 
 void add_up(const PartialSums& partial, float* dweight, const Context& context);

@@ -2,7 +2,7 @@
 // rows of the result and each thread a patch of 8 rows by 8 or 4 columns, so four 16-byte reads of
 // shared memory feed 64 multiply-adds. The next step's values travel through registers while this
 // step is multiplied. Bound by the rate of multiply-adds.
-#include "kernels/conv/product.cuh"
+#include "kernels/conv/implicit_gemm.cuh"
 #include "kernels/device/ptx.cuh"
 
 namespace paraph {

@@ -72,8 +72,8 @@ struct Plan {
   __device__ int tile() const { return blockIdx.x % tiles_a_chunk; }
   __device__ int first_channel() const { return blockIdx.x / tiles_a_chunk * Tile::chunk; }
   __device__ static int first_filter() { return blockIdx.y * Tile::columns; }
-  __device__ Share steps() const {
-    return share_of(ceil_div(windows.rows(), depth), blockIdx.z, splits);
+  __device__ Stretch steps() const {
+    return stretch_of(ceil_div(windows.rows(), depth), blockIdx.z, splits);
   }
   __device__ static TableRow* table(const Ring& stage) {
     return reinterpret_cast<TableRow*>(stage.data() + dy_bytes);
@@ -91,7 +91,7 @@ __device__ void fill_stages(const Plan<Tile>& plan, const Maps& maps, int pixel)
   constexpr int depth = Plan<Tile>::depth;
   const int first_tap_row = plan.tap_rows(plan.windows, plan.tile()).first;
   const int first_channel = plan.first_channel();
-  const Share steps = plan.steps();
+  const Stretch steps = plan.steps();
   Ring ring(plan.ring);
 #pragma unroll 1
   for (int step = steps.first; step < steps.first + steps.count; ++step, ring.advance()) {
