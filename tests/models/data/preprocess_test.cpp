@@ -192,7 +192,7 @@ TEST(Preprocessing, OtsuWhitensThePaperAndKeepsTheGreysOfInk) {
 
 TEST(Preprocessing, NamesAreThoseOfModelFiles) {
   for (const char* name : {"resize", "clean", "standardized", "box_standardized", "otsu",
-                           "pen_features", "feature_table"}) {
+                           "pen_features", "time_functions", "feature_table"}) {
     EXPECT_EQ(preprocessing_name(parse_preprocessing(name)), name);
   }
   EXPECT_THAT(refusal([] { parse_preprocessing("sobel"); }), HasSubstr("sobel"));

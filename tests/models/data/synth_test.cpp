@@ -5,18 +5,17 @@
 #include <omp.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 #include <map>
 #include <numbers>
 #include <numeric>
 #include <set>
-#include <sstream>
 
 #include "kernels/errors.h"
 #include "models/data/preprocess.h"
 #include "models/data/scan.h"
 #include "models/data/synth/kinematics.h"
+#include "tests/test_files.h"
 
 namespace paraph {
 namespace {
@@ -34,9 +33,7 @@ Files read_files(const fs::path& folder) {
   Files files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file()) continue;
-    std::ostringstream bytes;
-    bytes << std::ifstream(entry.path(), std::ios::binary).rdbuf();
-    files[entry.path().lexically_relative(folder)] = bytes.str();
+    files[entry.path().lexically_relative(folder)] = contents_of(entry.path());
   }
   return files;
 }
@@ -118,27 +115,18 @@ Motion read_motion(const fs::path& path) {
   return motion;
 }
 
-class Synth : public testing::Test {
+class Synth : public FolderTest {
  protected:
-  void SetUp() override {
-    std::string name = testing::TempDir() + "paraph-synth-XXXXXX";
-    ASSERT_NE(mkdtemp(name.data()), nullptr);
-    root_ = name;
-  }
-  void TearDown() override { fs::remove_all(root_); }
-
   Files corpus(const SynthOptions& options) const {
-    const fs::path out = root_ / "corpus";
+    const fs::path out = folder / "corpus";
     fs::remove_all(out);
     write_synthetic_corpus(out, options, {});
     return read_files(out);
   }
 
   fs::path sample(int writer, std::string_view label, int index, std::string_view type) const {
-    return root_ / fmt::format("{:03}/{}/{:02}.{}", writer + 1, label, index + 1, type);
+    return folder / fmt::format("{:03}/{}/{:02}.{}", writer + 1, label, index + 1, type);
   }
-
-  fs::path root_;
 };
 
 TEST_F(Synth, WritesThePlainLayout) {
@@ -173,17 +161,17 @@ TEST_F(Synth, RefusesBadInputAndTouchesNothing) {
     EXPECT_THAT([&] { write_synthetic_corpus(out, options, {}); },
                 ThrowsMessage<InputError>(HasSubstr(message)));
   };
-  std::ofstream(root_ / "notes") << "mine";
-  refuses(root_, {}, "is not empty");
-  refuses(root_ / "notes", {}, "notes: is not a folder");
-  refuses(root_ / "notes" / "below", {}, "below: ");
+  std::ofstream(folder / "notes") << "mine";
+  refuses(folder, {}, "is not empty");
+  refuses(folder / "notes", {}, "notes: is not a folder");
+  refuses(folder / "notes" / "below", {}, "below: ");
   refuses("", {}, "out: ");
-  refuses(root_ / "new", {.writers = 0}, "writers: ");
-  refuses(root_ / "new", {.genuine = 0}, "genuine: ");
-  refuses(root_ / "new", {.genuine = 10'001}, "genuine: ");
-  refuses(root_ / "new", {.forged = -1}, "forged: ");
-  EXPECT_FALSE(fs::exists(root_ / "new"));
-  EXPECT_EQ(read_files(root_), (Files{{"notes", "mine"}}));
+  refuses(folder / "new", {.writers = 0}, "writers: ");
+  refuses(folder / "new", {.genuine = 0}, "genuine: ");
+  refuses(folder / "new", {.genuine = 10'001}, "genuine: ");
+  refuses(folder / "new", {.forged = -1}, "forged: ");
+  EXPECT_FALSE(fs::exists(folder / "new"));
+  EXPECT_EQ(read_files(folder), (Files{{"notes", "mine"}}));
 }
 
 TEST_F(Synth, ReportsProgressAndPassesOnAFailure) {
@@ -193,7 +181,7 @@ TEST_F(Synth, ReportsProgressAndPassesOnAFailure) {
     if (done == total) throw std::runtime_error("interrupted");
   };
   const SynthOptions options{.writers = 3, .genuine = 1, .forged = 1};
-  EXPECT_THROW(write_synthetic_corpus(root_, options, fail_at_the_end), std::runtime_error);
+  EXPECT_THROW(write_synthetic_corpus(folder, options, fail_at_the_end), std::runtime_error);
   EXPECT_THAT(reports, ElementsAre(1, 2, 3));
 }
 
@@ -201,7 +189,7 @@ TEST_F(Synth, ReportsProgressAndPassesOnAFailure) {
 TEST_F(Synth, NothingButTheHandwritingSeparatesTheClasses) {
   constexpr int writers = 120;
   constexpr int samples = 4;
-  write_synthetic_corpus(root_, {.writers = writers, .genuine = samples, .forged = samples}, {});
+  write_synthetic_corpus(folder, {.writers = writers, .genuine = samples, .forged = samples}, {});
   std::map<std::string, Values> aucs;
   for (int writer = 0; writer < writers; ++writer) {
     std::map<std::string, std::map<std::string, Values>> values;
@@ -223,7 +211,7 @@ TEST_F(Synth, NothingButTheHandwritingSeparatesTheClasses) {
 TEST_F(Synth, ShapeTellsWritersApartEasilyAndForgersWithDifficulty) {
   constexpr int writers = 30;
   constexpr int samples = 4;
-  write_synthetic_corpus(root_, {.writers = writers, .genuine = samples + 1, .forged = samples},
+  write_synthetic_corpus(folder, {.writers = writers, .genuine = samples + 1, .forged = samples},
                          {});
   const auto thumbnail = [&](int writer, std::string_view label, int index) {
     return load_scan(sample(writer, label, index, "png"), Preprocessing::clean, 12, 24);
@@ -249,7 +237,7 @@ TEST_F(Synth, ShapeTellsWritersApartEasilyAndForgersWithDifficulty) {
 TEST_F(Synth, ForgersAreSlowerAndLessFluent) {
   constexpr int writers = 30;
   write_synthetic_corpus(
-      root_, {.writers = writers, .genuine = 1, .forged = 1, .kind = SynthKind::pen}, {});
+      folder, {.writers = writers, .genuine = 1, .forged = 1, .kind = SynthKind::pen}, {});
   int slower = 0;
   int jerkier = 0;
   for (int writer = 0; writer < writers; ++writer) {

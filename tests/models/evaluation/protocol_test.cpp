@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/evaluation/scores_csv.h"
+#include "tests/models/counted_corpus.h"
 #include "tests/test_files.h"
 
 namespace paraph {
@@ -11,27 +12,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-struct Counts {
-  int genuine = 0;
-  int forged = 0;
-  int corpus = 0;
-};
-
-Corpus corpus_of(std::initializer_list<Counts> writers) {
-  Corpus corpus;
-  for (const Counts& counts : writers) {
-    Writer writer{.corpus = counts.corpus};
-    for (int i = 0; i < counts.genuine + counts.forged; ++i) {
-      const bool forged = i >= counts.genuine;
-      (forged ? writer.forged : writer.genuine).push_back(static_cast<int>(corpus.samples.size()));
-      corpus.samples.push_back(
-          {"", static_cast<int>(corpus.writers.size()), forged, corpus.samples.size()});
-    }
-    corpus.writers.push_back(writer);
-  }
-  return corpus;
-}
 
 // Writer 0's decisions with a label, as "references>query".
 std::vector<std::string> asked(const Trial& trial, Label label) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/training/study.h"
+#include "tests/models/counted_corpus.h"
 #include "tests/test_files.h"
 
 namespace paraph {
@@ -11,18 +12,8 @@ namespace {
 
 using testing::HasSubstr;
 
-// Samplers look at no pixels.
-Corpus corpus_of(int writers, int genuine, int forged) {
-  Corpus corpus{.height = 16, .width = 24};
-  for (int writer = 0; writer < writers; ++writer) {
-    corpus.writers.emplace_back();
-    for (int index = 0; index < genuine + forged; ++index) {
-      Writer& last = corpus.writers.back();
-      (index < genuine ? last.genuine : last.forged).push_back(std::ssize(corpus.samples));
-      corpus.samples.push_back({.writer = writer, .forged = index >= genuine});
-    }
-  }
-  return corpus;
+Corpus even_corpus(int writers, int genuine, int forged) {
+  return corpus_of(std::vector<Counts>(writers, {genuine, forged}));
 }
 
 std::vector<int> images_in(const Batch& batch) {
@@ -49,7 +40,8 @@ void expect_true_labels(const Corpus& corpus, const Batch& batch, const std::vec
 
 TEST(Samplers, LabelEveryPairTrulyAndUseOnlyTrainingWriters) {
   const std::vector<int> writers{1, 3, 4};
-  for (const Corpus& corpus : {corpus_of(6, 24, 30), corpus_of(6, 3, 1), corpus_of(6, 7, 0)}) {
+  for (const Corpus& corpus :
+       {even_corpus(6, 24, 30), even_corpus(6, 3, 1), even_corpus(6, 7, 0)}) {
     for (const Network& network : networks()) {
       for (const Recipe& recipe : network.recipes) {
         SCOPED_TRACE(std::string(network.name) + " " + std::string(recipe.name));
@@ -65,7 +57,7 @@ TEST(Samplers, LabelEveryPairTrulyAndUseOnlyTrainingWriters) {
 }
 
 TEST(Samplers, GiveTheSameBatchForTheSameSeedAndStep) {
-  const Corpus corpus = corpus_of(20, 24, 30);
+  const Corpus corpus = even_corpus(20, 24, 30);
   const std::vector<int> writers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
   for (const Recipe& recipe : twin_cnn().recipes) {
     const auto fresh = [&](uint64_t seed) { return make_sampler(corpus, writers, recipe, seed); };
@@ -77,7 +69,7 @@ TEST(Samplers, GiveTheSameBatchForTheSameSeedAndStep) {
 }
 
 TEST(Samplers, ThePapersEpochHolds576DifferentPairsAWriter) {
-  const Corpus corpus = corpus_of(2, 24, 30);
+  const Corpus corpus = even_corpus(2, 24, 30);
   const auto sampler = make_sampler(corpus, {0, 1}, network_named("twin-cnn").recipe("paper"), 0);
   ASSERT_EQ(sampler->steps_per_epoch(), 9);
   std::set<std::pair<int, int>> seen[2];
@@ -92,7 +84,7 @@ TEST(Samplers, ThePapersEpochHolds576DifferentPairsAWriter) {
 }
 
 TEST(Samplers, AllPairsWeighLikeAndUnlikeEqually) {
-  const Corpus corpus = corpus_of(8, 24, 30);
+  const Corpus corpus = even_corpus(8, 24, 30);
   for (const std::string_view network : {"twin-cnn", "tssn"}) {
     const Batch batch =
         make_sampler(corpus, {0, 1, 2, 3, 4, 5, 6, 7}, network_named(network).recipe("best"), 0)
@@ -108,10 +100,10 @@ TEST(Samplers, AllPairsWeighLikeAndUnlikeEqually) {
 TEST(Samplers, RefuseWritersWithNothingToLearnFrom) {
   const Recipe& recipe = network_named("twin-cnn").recipe("best");
   EXPECT_THAT(refusal([&] {
-                make_sampler(corpus_of(3, 1, 5), {0, 1}, recipe, 0);
+                make_sampler(even_corpus(3, 1, 5), {0, 1}, recipe, 0);
               }),
               HasSubstr("two genuine"));
-  EXPECT_THAT(refusal([&] { make_sampler(corpus_of(3, 5, 0), {0}, recipe, 0); }),
+  EXPECT_THAT(refusal([&] { make_sampler(even_corpus(3, 5, 0), {0}, recipe, 0); }),
               HasSubstr("no forgeries"));
 }
 
