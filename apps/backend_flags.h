@@ -32,7 +32,7 @@ class BackendFlags {
 
   // `auto` keeps a job of a few `files` on the CPU, which ends before a GPU has started.
   Backend backend(size_t files = SIZE_MAX) const;
-  // Such as "on the CPU (2 threads) in bf16", with the reason if `auto` had no choice.
+  // Such as "on the CPU in bf16, 2 threads", with the reason if `auto` had no choice.
   std::string describe(const Backend& backend) const;
   // Tells that on standard error, if `auto` looked for a GPU for a job of this many `files`.
   void note_choice(const Backend& backend, size_t files = SIZE_MAX) const;

@@ -19,8 +19,4 @@ void report_training(const std::filesystem::path& run, const TrainResult& result
 void report_evaluation(const std::filesystem::path& page, const EvaluationRequest& request,
                        const Evaluation& evaluation, Label against);
 
-inline const char* verdict_name(const Verdict& verdict) {
-  return verdict.is_genuine ? "genuine" : "forged";
-}
-
 }  // namespace paraph

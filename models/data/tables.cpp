@@ -42,7 +42,6 @@ std::string folded(const std::string& name) {
 void to_first_row(TextTable& table, bool has_features) {
   const std::optional<int> label = table.column(label_names);
   const auto holds_units = [&] {
-    const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
     return has_features && (!label || is_among(table.cell(*label), {"", "-"})) &&
            std::none_of(table.cells().begin(), table.cells().end(), is_number);
   };
@@ -102,13 +101,10 @@ class FeatureColumns {
     // In the order of the names' own bytes, which stored models rely on.
     for (const auto& [bytes, column] : columns_) {
       const std::string& name = names_of_columns_[column];
-      if (is_first) {
-        const bool is_number = parse_number(table.cell(column)).has_value();
-        (is_number ? names : skipped).push_back(name);
-      }
+      if (is_first) (is_number(table.cell(column)) ? names : skipped).push_back(name);
       if (features.size() < names.size() && names[features.size()] == name) {
         features.push_back(static_cast<float>(table.number(column)));
-      } else if (parse_number(table.cell(column))) {
+      } else if (is_number(table.cell(column))) {
         table.refuse_line(
             first_line_, fmt::format("column {} is not a plain, finite number, as it is on line {}",
                                      column + 1, table.line()));
@@ -184,9 +180,7 @@ std::vector<float> read_feature_row(const fs::path& path, int width,
                                     const std::vector<std::string>& model_names) {
   TextTable table(path);
   const auto names_features = [width](const TextTable::Cells& cells) {
-    const auto is_name = [](const std::string& cell) {
-      return !cell.empty() && !parse_number(cell);
-    };
+    const auto is_name = [](const std::string& cell) { return !cell.empty() && !is_number(cell); };
     return std::count_if(cells.begin(), cells.end(), is_name) >= width;
   };
   if (!table.find_header({writer_names, label_names}) && !table.find_row(names_features)) {

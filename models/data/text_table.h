@@ -16,6 +16,8 @@ constexpr int64_t max_table_bytes = 128'000'000;
 // A finite number, with a decimal point or a decimal comma.
 std::optional<double> parse_number(std::string_view text);
 
+inline bool is_number(std::string_view text) { return parse_number(text).has_value(); }
+
 // Reads a text file as rows of cells, one row at a time, however a spreadsheet or a person saved
 // it. Every error names the file, and the line where there is one.
 class TextTable {

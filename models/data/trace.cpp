@@ -29,8 +29,6 @@ struct Columns {
   std::optional<int> button;
 };
 
-bool is_number(const std::string& cell) { return parse_number(cell).has_value(); }
-
 // From the current row to the end.
 TraceFile read_points(TextTable& table, const Columns& columns) {
   TraceFile file{.has_times = columns.time.has_value()};

@@ -17,6 +17,10 @@ struct Verdict {
   bool is_genuine;
 };
 
+inline const char* verdict_name(const Verdict& verdict) {
+  return verdict.is_genuine ? "genuine" : "forged";
+}
+
 struct Verification {
   float threshold;
   std::vector<Verdict> verdicts;

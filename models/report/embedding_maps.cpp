@@ -110,6 +110,12 @@ std::string map_figure(const Corpus& corpus, const Cast& cast, Scorer& scorer,
                             100 * map.kept_share));
 }
 
+std::string_view random_weights_caption(const std::optional<RunRecord>& record) {
+  if (!record) return "With random weights; a model file does not hold its run's own.";
+  return record->init.empty() ? "With the random weights that the run began with."
+                              : "With random weights; the run itself began with those of --init.";
+}
+
 }  // namespace
 
 std::string embedding_maps(const Subject& subject, Parameters& parameters) {
@@ -124,10 +130,8 @@ std::string embedding_maps(const Subject& subject, Parameters& parameters) {
 
   const std::string seed = subject.record ? subject.record->settings.at("seed") : "0";
   parameters.initialize(std::stoull(seed));
-  const std::string before =
-      map_figure(subject.corpus, cast, scorer, "Before training",
-                 subject.record ? "With the random weights that the run began with."
-                                : "With random weights; a model file does not hold its run's own.");
+  const std::string before = map_figure(subject.corpus, cast, scorer, "Before training",
+                                        random_weights_caption(subject.record));
   return "<p>Discs are genuine signatures, and crosses are forgeries of the writer of that colour. "
          "Classical multidimensional scaling places them so that their distances on the page come "
          "near the verifier's own. Directions mean nothing, and each picture has its own "

@@ -108,9 +108,8 @@ void write_explanation(const std::filesystem::path& out, const Model& model,
                    pair_threshold);
     };
     draw_panel(margin,
-               fmt::format("Query: {}. Distance {:.4f}, threshold {:.4f}",
-                           verdict.is_genuine ? "genuine" : "forged", verdict.distance,
-                           verification.threshold),
+               fmt::format("Query: {}. Distance {:.4f}, threshold {:.4f}", verdict_name(verdict),
+                           verdict.distance, verification.threshold),
                verdict.query, match.of_query);
     draw_panel(panel_width + 2 * margin,
                fmt::format("Nearest reference. Distance {:.4f}", match.distance),

@@ -1,4 +1,4 @@
-// The page's opening, which says what it shows, and the settings at its end.
+// The page's opening, which says what it shows.
 #include <set>
 
 #include "models/report/html.h"
@@ -90,21 +90,6 @@ std::string summary(const Subject& subject) {
   return html + notice(
                     "This file holds pictures of signatures and the names of their writers. Share "
                     "it only with those who may see the data.");
-}
-
-std::string settings(const Subject& subject) {
-  if (!subject.record) return "<p>A model file alone does not hold its run's settings.</p>\n";
-  std::string rows;
-  for (const auto* values : {&subject.record->settings, &subject.record->ran_on}) {
-    for (const auto& [name, value] : *values) {
-      if (value.empty()) continue;
-      rows += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", escaped(name), escaped(value));
-    }
-  }
-  return figure("How the run was trained", "<dl>\n" + rows + "</dl>\n",
-                "From <code>run.json</code>. The same settings, build, hardware and threads give "
-                "the same weights.",
-                Span::whole);
 }
 
 }  // namespace paraph

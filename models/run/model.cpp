@@ -8,6 +8,7 @@
 
 #include "engine/safetensors.h"
 #include "kernels/errors.h"
+#include "models/data/files.h"
 #include "models/nets/names.h"
 #include "models/run/json_text.h"
 #include "models/run/run_folder.h"
@@ -96,9 +97,7 @@ Model read_model(const std::filesystem::path& run, Interpret interpret) {
   }
   Safetensors content = read_safetensors(file);
   try {
-    return interpret(std::move(content));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    return naming_file(file, [&] { return interpret(std::move(content)); });
   } catch (const json::exception&) {
     throw InputError(fmt::format("{}: its metadata is damaged", file.string()));
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/errors.h"
+#include "models/data/files.h"
 #include "models/run/run_save.h"
 #include "models/training/initial_model.h"
 #include "models/training/request_record.h"
@@ -69,11 +70,7 @@ bool has_finished(const RunFiles& files, const RunRecord& record) {
 
 void restore(Trainer& trainer, const std::filesystem::path& file) {
   const Safetensors checkpoint = read_safetensors(file);
-  try {
-    trainer.restore(checkpoint);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
+  naming_file(file, [&] { trainer.restore(checkpoint); });
 }
 
 TrainResult::End run_steps(Trainer& trainer, RunWriter& writer, const TrainObserver& observer) {

@@ -34,11 +34,18 @@ TEST_F(Init, WhatTheFirstModelSawStaysSeen) {
   expect_refused("eval second", "trained or validated on every writer");
 }
 
+TEST_F(Init, TheReportSaysSoAndShowsNoPath) {
+  succeed(train + "--out first");
+  succeed(from_first + "--out second --steps 0");
+  const std::string report = contents_of(folder / "second/report.html");
+  EXPECT_THAT(report, HasSubstr("began with those of --init"));
+  EXPECT_THAT(report, Not(HasSubstr(folder)));
+}
+
 TEST_F(Init, OnlyTheSameWeightsResume) {
   succeed(train + "--out first");
   succeed(train + "--out other --seed 1");
   succeed(from_first + "--out second --steps 2 --batch 2");
-  EXPECT_THAT(contents_of(folder / "second/report.html"), Not(HasSubstr(folder / "first")));
   succeed("train --out second --resume");
   expect_refused("train --out second --resume --init other", "did not start from these weights");
   expect_refused("train --out other --resume --init first", "did not start from these weights");
