@@ -87,6 +87,8 @@ const CaseRegistration registration([] {
   add_odd_shape({3, 5, 6, 80, 112, {3, 3, 1, 1, 3, 0}}, true);
   add_odd_shape({3, 9, 19, 32, 160, {3, 3, 1, 1, 2, 1}}, true);
   add_odd_shape({3, 21, 30, 16, 48, {3, 3, 1, 1, 1, 2}}, false);
+  add_odd_shape({3, 7, 10, 32, 96, {5, 5, 1, 1, 2, 1}}, true);
+  add_odd_shape({1, 6, 5, 384, 32, square_window(3, 1, 1)}, false);
   add_odd_shape({5, 1, 47, 16, 16, {1, 3, 1, 1, 0, 1}}, true);
   // Several tiles a block and several steps a split on the emulator's four multiprocessors: rings
   // that wrap, weights that stay in shared memory and weights that do not.

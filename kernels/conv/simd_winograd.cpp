@@ -1,4 +1,4 @@
-// 3x3 convolution and its data gradient on the CPU by Winograd's method. A thread takes a block of
+// Convolution and its data gradient on the CPU by Winograd's method. A thread takes a block of
 // tiles, transforms them, multiplies each point by that point's weights, and transforms the sums
 // back, all within its cache. The data gradient is the same convolution of dy, with the window
 // turned around and the roles of channels and filters swapped. Arithmetic bounds both.
@@ -12,6 +12,13 @@ namespace {
 
 class WinogradConvolution : public WinogradPass {
  public:
+  template <class Kernel>
+  static bool supports(const Kernel& conv, const Multiplier& multiplier) {
+    const int depth = std::is_same_v<Kernel, ConvForward> ? conv.shape.channels : conv.shape.filters;
+    return fits(conv.shape, multiplier, SumOver::channels) &&
+           (multiplier.operand == DType::f32 || depth <= max_integer_depth);
+  }
+
   WinogradConvolution(const ConvForward& conv, const Multiplier& multiplier)
       : WinogradConvolution(multiplier, conv, inputs(conv.shape, conv.x),
                             outputs(conv.shape, conv.y)) {
@@ -40,6 +47,15 @@ class WinogradConvolution : public WinogradPass {
           transform_weights(context, panel, first);
         }
       }
+      if (is_integer()) {
+#pragma omp for collapse(2)
+        for (int panel = 0; panel < panels_.count; ++panel) {
+          for (int point = 0; point < winograd_.points; ++point) {
+            winograd_.round_weights(point, weights_at(context, panel, point), depth_,
+                                    panels_.columns_in(panel), panels_.width);
+          }
+        }
+      }
       tasks.take_all([&](int task) {
         convolve_block(context, task / groups_ * block_tiles_,
                        Share(panels_.count, groups_, task % groups_));
@@ -54,45 +70,49 @@ class WinogradConvolution : public WinogradPass {
   template <class Kernel>
   WinogradConvolution(const Multiplier& multiplier, const Kernel& conv, const Images& source,
                       const Images& result)
-      : WinogradPass(multiplier, conv.dtype, conv.shape.images, source, result),
-        weight_{conv.dtype, conv.weight, conv.shape.filters, 9 * conv.shape.channels},
+      : WinogradPass(multiplier, SumOver::channels, conv.dtype, conv.shape, source, result),
+        weight_{conv.dtype, conv.weight, conv.shape.filters, taps() * conv.shape.channels},
         depth_(source.channels),
         depth_words_(multiplier.words_for(depth_)),
         panels_(multiplier, result.channels),
         block_tiles_(std::min(block_length(), round_up(ceil_div(tiles_, threads_), 6))),
         groups_(std::min(panels_.count, ceil_div(threads_, ceil_div(tiles_, block_tiles_)))),
-        weight_stride_(point_stride(depth_words_ * panels_.width)),
+        weight_stride_(point_stride(depth_ * panels_.width)),
         source_stride_(point_stride(block_tiles_ * depth_words_)),
         sum_stride_(point_stride(block_tiles_ * panels_.width)),
-        weight_points_(reserve(weight_stride_ * winograd_.points() * panels_.count)),
-        transposed_(reserve_apart(9 * weight_strip * panels_.width, threads_)),
-        source_points_(reserve_apart(source_stride_ * winograd_.points(), threads_)),
-        sum_points_(reserve_apart(sum_stride_ * winograd_.points(), threads_)) {}
+        weight_points_(reserve(weight_stride_ * winograd_.points * panels_.count)),
+        transposed_(reserve_apart(taps() * weight_strip * panels_.width, threads_)),
+        source_points_(reserve_apart(source_stride_ * winograd_.points, threads_)),
+        sum_points_(reserve_apart(sum_stride_ * winograd_.points, threads_)),
+ units_(reserve_apart(block_tiles_, threads_)) {}
+
+  int taps() const { return window_ * window_; }
+  bool is_integer() const { return winograd_.round_weights != nullptr; }
 
   Word* weights_at(const Context& context, int panel, int point) const {
-    return weight_points_.in(context) + (panel * winograd_.points() + point) * weight_stride_;
+    return weight_points_.in(context) + (panel * winograd_.points + point) * weight_stride_;
   }
 
-  // One 3x3 image for each step of the sum from `first` on, with the panel's columns as channels.
+  // One image of taps for each step of the sum from `first` on, with the panel's columns as channels.
   Tiling weight_images(const Context& context, int panel, int first) const {
-    const int channels = weight_.columns / 9;
+    const int channels = weight_.columns / taps();
     if (is_gradient_) {
-      const void* last_tap = weight_.at(first, 8 * channels + panels_.first(panel));
-      return {weight_.dtype, last_tap, 3, 3, -channels, -3 * channels, weight_.stride};
+      const void* last_tap = weight_.at(first, (taps() - 1) * channels + panels_.first(panel));
+      return {weight_.dtype, last_tap, window_, window_, -channels, -window_ * channels, weight_.stride};
     }
     const Matrix filters = weight_.some_rows(panels_.first(panel), panels_.width);
     const int64_t tap_words = weight_strip * panels_.width;
     Word* transposed = transposed_.of_this_thread(context);
-    for (int tap = 0; tap < 9; ++tap) {
+    for (int tap = 0; tap < taps(); ++tap) {
       pack_transposed(*f32_multiplier(), filters.some_columns(tap * channels + first, weight_strip),
                       transposed + tap * tap_words, panels_.width);
     }
-    return {DType::f32, transposed, 3, 3, tap_words, 3 * tap_words, panels_.width};
+    return {DType::f32, transposed, window_, window_, tap_words, window_ * tap_words, panels_.width};
   }
 
   void transform_weights(const Context& context, int panel, int first) const {
-    Word* points = weights_at(context, panel, 0) + multiplier_.words_for(first) * panels_.width;
-    winograd_.from_weights({weight_images(context, panel, first), 0, weight_strip, 0,
+    Word* points = weights_at(context, panel, 0) + first * panels_.width;
+    winograd_.from_other_factor({weight_images(context, panel, first), 0, weight_strip, 0,
                             panels_.columns_in(panel), points, weight_stride_, panels_.width});
   }
 
@@ -100,6 +120,7 @@ class WinogradConvolution : public WinogradPass {
     const int tiles = std::min(block_tiles_, tiles_ - first_tile);
     Word* sources = source_points_.of_this_thread(context);
     Word* sums = sum_points_.of_this_thread(context);
+    float* units = is_integer() ? as<float>(units_.of_this_thread(context)) : nullptr;
     const int64_t strip_stride = block_tiles_ * multiplier_.lanes;
     winograd_.from_inputs({.tiling = windowed_,
                            .first_tile = first_tile,
@@ -109,14 +130,16 @@ class WinogradConvolution : public WinogradPass {
                            .points = sources,
                            .point_stride = source_stride_,
                            .tile_stride = multiplier_.lanes,
-                           .strip_stride = strip_stride});
+                           .strip_stride = strip_stride,
+ .units = units});
 
     // A single panel is written only at the end, so there is time to fetch this block's own rows.
     const int upcoming_results = first_tile + (panels.size() > 1 ? tiles : 0);
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       const int part = panel - panels.begin;
-      winograd_.sum_over_channels(
-          {.rows = tiles,
+      winograd_.multiply(
+          {.points = winograd_.points,
+.rows = tiles,
            .columns = panels_.columns_in(panel),
            .steps = depth_words_,
            .left = {sources, source_stride_, strip_stride},
@@ -130,9 +153,9 @@ class WinogradConvolution : public WinogradPass {
               ? ReluMask{}
               : ReluMask{activation_,
                          bias_sums_.of_block(context, first_tile / block_tiles_) + first};
-      winograd_.to_outputs({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
+      winograd_.to_results({covered_, first_tile, tiles, first, panels_.columns_in(panel), sums,
                             sum_stride_, panels_.width, bias_ != nullptr ? bias_ + first : nullptr,
-                            relu_, mask});
+                            relu_, mask, 0, units});
     }
   }
 
@@ -153,11 +176,12 @@ class WinogradConvolution : public WinogradPass {
   ScratchArray transposed_;
   ScratchArray source_points_;
   ScratchArray sum_points_;
+  ScratchArray units_;
   BiasSums bias_sums_;
 };
 
-const Registration registrations[]{register_winograd_pass<WinogradConvolution, ConvForward>(),
-                                   register_winograd_pass<WinogradConvolution, ConvBackwardData>()};
+const Registration registrations[]{register_winograd_pass<WinogradConvolution, ConvForward>("winograd_int16"),
+                                   register_winograd_pass<WinogradConvolution, ConvBackwardData>("winograd_int16")};
 
 }  // namespace
 }  // namespace paraph::matmul

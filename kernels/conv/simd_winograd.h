@@ -9,19 +9,18 @@
 namespace paraph::matmul {
 
 class WinogradPass : public Pass {
- public:
-  template <class Kernel>
-  static bool supports(const Kernel& conv, const Multiplier& multiplier) {
-    const auto fits = [&](int channels) {
+ protected:
+  static bool fits(const ConvShape& shape, const Multiplier& multiplier, SumOver over) {
+    const auto are_whole = [&](int channels) {
       return channels % (16 * multiplier.values_per_word()) == 0 &&
              channels <= max_transform_channels;
     };
-    const ConvWindow& window = conv.shape.window;
-    return window.height == 3 && window.width == 3 && window.stride_y == 1 &&
-           window.stride_x == 1 && fits(conv.shape.channels) && fits(conv.shape.filters);
+    const ConvWindow& window = shape.window;
+    return window.height == window.width && window.stride_y == 1 && window.stride_x == 1 &&
+           are_whole(shape.channels) && are_whole(shape.filters) &&
+           multiplier.winograd(over, window.width) != nullptr;
   }
 
- protected:
   struct Images {
     const void* values;
     int height;
@@ -37,18 +36,19 @@ class WinogradPass : public Pass {
   }
 
   // Tiles partition `covered`. In `windowed` they overlap, and start within the padding.
-  WinogradPass(const Multiplier& multiplier, DType dtype, int images, const Images& windowed,
-               const Images& covered)
+  WinogradPass(const Multiplier& multiplier, SumOver over, DType dtype, const ConvShape& shape,
+               const Images& windowed, const Images& covered)
       : Pass(multiplier),
-        winograd_(multiplier.winograd),
+        window_(shape.window.width),
+        winograd_(*multiplier.winograd(over, window_)),
         windowed_(tiling_of(dtype, windowed, covered)),
         covered_(tiling_of(dtype, covered, covered)),
-        tiles_(images * covered_.tiles_down * covered_.tiles_across),
-        has_large_weights_(winograd_.points() * multiplier.value_bytes() * windowed.channels *
+        tiles_(shape.images * covered_.tiles_down * covered_.tiles_across),
+        has_large_weights_(winograd_.points * multiplier.value_bytes() * windowed.channels *
                                covered.channels >
                            2 << 20) {
-    windowed_.pad_y = (covered.height + 2 - windowed.height) / 2;
-    windowed_.pad_x = (covered.width + 2 - windowed.width) / 2;
+    windowed_.pad_y = (covered.height + window_ - 1 - windowed.height) / 2;
+    windowed_.pad_x = (covered.width + window_ - 1 - windowed.width) / 2;
   }
 
   // A transform touches all points at once. An extra line apart, they fall in different cache sets.
@@ -59,14 +59,14 @@ class WinogradPass : public Pass {
 
   // A block's points should stay in L2. But each block also goes through the points of all weights,
   // and once those are far beyond L2, longer blocks pay more by going through them less often.
-  int block_length() const { return has_large_weights_ || winograd_.tile_size == 2 ? 72 : 24; }
+  int block_length() const { return has_large_weights_ || winograd_.points == 16 ? 72 : 24; }
 
   // The rows of pixels that some tiles begin to use, as one run of memory that is cut into parts.
   std::span<const std::byte> rows_of(const Tiling& tiling, int first_tile, int tiles, int parts,
                                      int part) const {
     const auto row_of = [&](int tile) {
       const int tile_row = ceil_div(std::min(tile, tiles_), tiling.tiles_across);
-      const int overlap = &tiling == &windowed_ ? 2 - tiling.pad_y : 0;
+      const int overlap = &tiling == &windowed_ ? window_ - 1 - tiling.pad_y : 0;
       const int down = tile_row % tiling.tiles_down;
       return tile_row / tiling.tiles_down * tiling.height +
              (down == 0 ? 0 : std::clamp(down * winograd_.tile_size + overlap, 0, tiling.height));
@@ -77,6 +77,7 @@ class WinogradPass : public Pass {
     return {as<std::byte>(tiling.values) + first_row * row_bytes + part * bytes, bytes};
   }
 
+  int window_;
   const Winograd& winograd_;
   Tiling windowed_;
   Tiling covered_;
@@ -90,6 +91,7 @@ class WinogradPass : public Pass {
             .height = images.height,
             .width = images.width,
             .pixel_stride = images.channels,
+            .tile_size = winograd_.tile_size,
             .tiles_down = ceil_div(covered.height, winograd_.tile_size),
             .tiles_across = ceil_div(covered.width, winograd_.tile_size)};
   }

@@ -1,4 +1,4 @@
-// The weight gradient of a 3x3 convolution on the CPU by Winograd's method. At each point, filters
+// The weight gradient of a convolution on the CPU by Winograd's method. At each point, filters
 // are the rows of a product, channels its columns, and the sum runs over tiles. A thread takes a
 // slice of the tiles and a group of filters. The slices' sums are added in order, and only then
 // transformed back. Arithmetic bounds it.
@@ -9,10 +9,14 @@ namespace {
 
 class WinogradWeightGradient : public WinogradPass {
  public:
+  static bool supports(const ConvBackwardWeights& conv, const Multiplier& multiplier) {
+    return fits(conv.shape, multiplier, SumOver::tiles);
+  }
+
   WinogradWeightGradient(const ConvBackwardWeights& conv, const Multiplier& multiplier)
-      : WinogradPass(multiplier, conv.dtype, conv.shape.images, inputs(conv.shape, conv.x),
+      : WinogradPass(multiplier, SumOver::tiles, conv.dtype, conv.shape, inputs(conv.shape, conv.x),
                      outputs(conv.shape, conv.dy)),
-        dweight_{DType::f32, conv.dweight, 3, 3, conv.shape.channels},
+        dweight_{DType::f32, conv.dweight, window_, window_, conv.shape.channels},
         channels_(multiplier, conv.shape.channels),
         filters_(conv.shape.filters),
         strips_(ceil_div(filters_, strip_filters)),
@@ -22,10 +26,10 @@ class WinogradWeightGradient : public WinogradPass {
         x_stride_(point_stride(multiplier.words_for(block_tiles_) * channels_.width)),
         dy_stride_(point_stride(multiplier.words_for(block_tiles_) * strip_filters)),
         sum_stride_(point_stride(strip_filters * channels_.width)),
-        x_points_(reserve_apart(x_stride_ * winograd_.points() * channels_.count, threads_)),
-        dy_points_(reserve_apart(dy_stride_ * winograd_.points(), threads_)),
+        x_points_(reserve_apart(x_stride_ * winograd_.points * channels_.count, threads_)),
+        dy_points_(reserve_apart(dy_stride_ * winograd_.points, threads_)),
         sums_(
-            reserve_apart(sum_stride_ * winograd_.points() * channels_.count * strips_, slices_)) {}
+            reserve_apart(sum_stride_ * winograd_.points * channels_.count * strips_, slices_)) {}
 
   void run(const Context& context) const {
 #pragma omp parallel
@@ -51,28 +55,29 @@ class WinogradWeightGradient : public WinogradPass {
 
   Word* sums_at(const Context& context, int slice, int strip, int panel) const {
     return sums_.in(context, slice) +
-           (strip * channels_.count + panel) * winograd_.points() * sum_stride_;
+           (strip * channels_.count + panel) * winograd_.points * sum_stride_;
   }
 
   void add_block(const Context& context, int slice, int first_tile, int tiles, Share strips,
                  bool accumulate) const {
-    const int points = winograd_.points();
+    const int points = winograd_.points;
     Word* x_points = x_points_.of_this_thread(context);
     Word* dy_points = dy_points_.of_this_thread(context);
     for (int panel = 0; panel < channels_.count; ++panel) {
-      winograd_.from_paired_inputs(
+      winograd_.from_inputs(
           {windowed_, first_tile, tiles, channels_.first(panel), channels_.columns_in(panel),
            x_points + panel * points * x_stride_, x_stride_, channels_.width});
     }
     const int parts = strips.size() * channels_.count;
     for (int strip = strips.begin; strip < strips.end; ++strip) {
       const int filters = std::min(strip_filters, filters_ - strip * strip_filters);
-      winograd_.from_output_gradients({covered_, first_tile, tiles, strip * strip_filters, filters,
+      winograd_.from_other_factor({covered_, first_tile, tiles, strip * strip_filters, filters,
                                        dy_points, dy_stride_, filters});
       for (int panel = 0; panel < channels_.count; ++panel) {
         const int part = (strip - strips.begin) * channels_.count + panel;
-        winograd_.sum_over_tiles(
-            {.rows = filters,
+        winograd_.multiply(
+            {.points = points,
+.rows = filters,
              .columns = channels_.columns_in(panel),
              .steps = multiplier_.words_for(tiles),
              .left = {dy_points, dy_stride_, filters},
@@ -92,14 +97,14 @@ class WinogradWeightGradient : public WinogradPass {
     };
     const int columns = channels_.columns_in(panel);
     for (int slice = 1; slice < slices_; ++slice) {
-      for (int row = 0; row < winograd_.points() * filters; ++row) {
+      for (int row = 0; row < winograd_.points * filters; ++row) {
         const int64_t first = row / filters * sum_stride_ + row % filters * channels_.width;
         float* total = as<float>(sums_of(0) + first);
         const float* sums = as<float>(sums_of(slice) + first);
         for (int column = 0; column < columns; ++column) total[column] += sums[column];
       }
     }
-    winograd_.to_weight_gradients({dweight_, first_filter, filters, channels_.first(panel), columns,
+    winograd_.to_results({dweight_, first_filter, filters, channels_.first(panel), columns,
                                    sums_of(0), sum_stride_, channels_.width});
   }
 
@@ -119,7 +124,7 @@ class WinogradWeightGradient : public WinogradPass {
 };
 
 const Registration registration =
-    register_winograd_pass<WinogradWeightGradient, ConvBackwardWeights>();
+    register_winograd_pass<WinogradWeightGradient, ConvBackwardWeights>("winograd_bf16");
 
 }  // namespace
 }  // namespace paraph::matmul

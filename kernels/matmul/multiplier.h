@@ -94,6 +94,8 @@ struct Product {
 };
 
 struct Winograd;
+// Convolution and its data gradient sum over channels, and its weight gradient over tiles.
+enum class SumOver { channels, tiles };
 
 // What one instruction set provides.
 struct Multiplier {
@@ -104,7 +106,8 @@ struct Multiplier {
   // Makes a row of words from each row of `first`, filled with zeros to whole vectors. Where words
   // are pairs, `second` gives the other halves: it is as wide, and rows that it lacks are zeros.
   void (*make_words)(const Matrix& first, const Matrix& second, Word* to, int64_t to_stride);
-  const Winograd& winograd;
+  // For a square window of this size. Null if there is none.
+  const Winograd* (*winograd)(SumOver over, int window);
 
   int values_per_word() const { return operand == DType::bf16 ? 2 : 1; }
   int64_t value_bytes() const { return word_bytes / values_per_word(); }

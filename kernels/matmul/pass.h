@@ -93,9 +93,9 @@ Registration register_pass() {
 }
 
 template <class SomePass, class Kernel>
-Registration register_winograd_pass() {
+Registration register_winograd_pass(std::string_view name_for_pairs) {
   return Registration{variant_on<SomePass, Kernel>(f32_multiplier, "winograd", 2),
-                      variant_on<SomePass, Kernel>(bf16_multiplier, "winograd_bf16", 3)};
+                      variant_on<SomePass, Kernel>(bf16_multiplier, name_for_pairs, 3)};
 }
 
 }  // namespace paraph::matmul

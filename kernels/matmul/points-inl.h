@@ -5,8 +5,6 @@
 // nothing. The transforms lay out both factors, which allows that: the rows of a tile are a
 // constant apart and share one pointer, and prefetching takes no branch.
 
-enum class SumOver { channels, tiles };
-
 constexpr int most_point_rows = 12;
 
 constexpr int point_rows_for(int vectors) {
@@ -27,7 +25,7 @@ struct Trickle {
 using Trickles = std::array<Trickle, 2>;
 
 // Some tiles of one point, from `first_row` down.
-template <SumOver over, int Rows, int Vectors>
+template <SumOver over, class Arithmetic, int Rows, int Vectors>
 void multiply_point_tiles(const PointProducts& products, int point, int first_row, int tiles,
                           Trickles& upcoming) {
   constexpr bool is_in_strips = over == SumOver::channels;
@@ -61,9 +59,16 @@ void multiply_point_tiles(const PointProducts& products, int point, int first_ro
       for (int step = 0; step < steps; ++step) {
         one.advance();
         other.advance();
-        multiply_step(sums, right, [&](int row) { return left + row * row_words; });
+        multiply_step<Arithmetic>(sums, right, [&](int row) { return left + row * row_words; });
         left += is_in_strips ? 1 : left_stride;
         right += right_stride;
+      }
+    }
+#pragma GCC unroll 12
+    for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 4
+      for (int vector = 0; vector < Vectors; ++vector) {
+        sums[row][vector] = Arithmetic::finish(sums[row][vector], right + vector * lanes);
       }
     }
     store_tile(sums, to, sum_stride, accumulate);
@@ -73,20 +78,20 @@ void multiply_point_tiles(const PointProducts& products, int point, int first_ro
 }
 
 // Each width with every even height.
-template <SumOver over, int... Index>
+template <SumOver over, class Arithmetic, int... Index>
 constexpr auto make_point_functions(std::integer_sequence<int, Index...> /*indices*/) {
   constexpr int heights = most_point_rows / 2;
   return std::array{
-      multiply_point_tiles<over,
+      multiply_point_tiles<over, Arithmetic,
                            std::min(Index % heights * 2 + 2, point_rows_for(Index / heights + 1)),
                            Index / heights + 1>...};
 }
 
-template <SumOver over>
+template <SumOver over, class Arithmetic = FloatArithmetic>
 void multiply_points(const PointProducts& products) {
   constexpr int heights = most_point_rows / 2;
   static constexpr auto functions =
-      make_point_functions<over>(std::make_integer_sequence<int, panel_vectors * heights>());
+      make_point_functions<over, Arithmetic>(std::make_integer_sequence<int, panel_vectors * heights>());
   const int vectors = products.columns / lanes;
   const auto of_height = [&](int rows) {
     return functions[(vectors - 1) * heights + (rows - 1) / 2];
@@ -94,7 +99,7 @@ void multiply_points(const PointProducts& products) {
   const int height = point_rows_for(vectors);
   const int tiles = products.rows / height;
   const int rest = products.rows % height;
-  constexpr int points = input_table.size() * input_table.size();
+  const int points = products.points;
   const int64_t steps = int64_t{points} * ceil_div(products.rows, height) * products.steps;
   const auto trickle = [&](std::span<const std::byte> bytes) {
     return Trickle{bytes.data(), ceil_div<int64_t>(bytes.size(), steps)};
@@ -106,18 +111,10 @@ void multiply_points(const PointProducts& products) {
   }
 }
 
-constexpr Winograd winograd{tile_size,
-                            to_points<input_table, Pairs::channels>,
-                            to_points<input_table, Pairs::tiles>,
-                            to_points<weight_table, Pairs::tiles>,
-                            to_points<output_gradient_table, Pairs::tiles>,
-                            to_outputs,
-                            to_weight_gradients,
-                            multiply_points<SumOver::channels>,
-                            multiply_points<SumOver::tiles>};
-
-const Multiplier& multiplier() {
-  static constexpr Multiplier functions{operand,  lanes,      panel_vectors,
-                                        multiply, make_words, winograd};
-  return functions;
-}
+template <class Tables>
+constexpr Winograd weight_gradient{Tables::output.size(),
+                                   Tables::input.size() * Tables::input.size(),
+                                   to_points<Tables::input, operand == DType::bf16>,
+                                   to_points<Reversed<Tables>::output_gradient, operand == DType::bf16>,
+                                   to_weight_gradients<Reversed<Tables>::weight_gradient>,
+                                   multiply_points<SumOver::tiles>};

@@ -8,6 +8,7 @@
 
 #include "kernels/matmul/prefetcher.h"
 #include "kernels/matmul/winograd.h"
+#include "kernels/matmul/winograd_tables.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -24,8 +25,6 @@ HWY_INLINE Floats multiply_add(Floats left, Floats right, Floats sums) {
 
 HWY_INLINE Floats to_words(Floats first, Floats /*second*/) { return first; }
 
-[[maybe_unused]] HWY_INLINE Floats half_of(Floats words, int /*half*/) { return words; }
-
 HWY_INLINE Floats at_least(Floats floor, Floats values) {
   return hn::IfThenElse(hn::Lt(values, floor), floor, values);
 }
@@ -37,8 +36,27 @@ HWY_INLINE Floats where_positive(Floats activations, Floats values) {
 #include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 
-// This one builds on both, and ends with the multiplier.
+// This one builds on both.
 #include "kernels/matmul/points-inl.h"
+
+template <class Tables>
+constexpr Winograd convolution{Tables::output.size(), 36, to_points<Tables::input, false>,
+                               to_points<Tables::weight, false>, to_outputs<Tables::output>,
+                               multiply_points<SumOver::channels>};
+
+const Winograd* winograd(SumOver over, int window) {
+  if (window != 3 && window != 5) return nullptr;
+  if (over == SumOver::tiles) {
+    return window == 3 ? &weight_gradient<SixPoints<3>> : &weight_gradient<SixPoints<5>>;
+  }
+  return window == 3 ? &convolution<SixPoints<3>> : &convolution<SixPoints<5>>;
+}
+
+const Multiplier& multiplier() {
+  static constexpr Multiplier functions{operand,  lanes,      panel_vectors,
+                                        multiply, make_words, winograd};
+  return functions;
+}
 
 }  // namespace
 }  // namespace paraph::HWY_NAMESPACE

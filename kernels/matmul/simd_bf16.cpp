@@ -2,6 +2,7 @@
 // multiply-add. Highway 1.0 does not have it, so this file brings its own vectors.
 #include "kernels/matmul/prefetcher.h"
 #include "kernels/matmul/winograd.h"
+#include "kernels/matmul/winograd_tables.h"
 
 #ifdef __x86_64__
 #include <hwy/base.h>
@@ -14,7 +15,7 @@
 
 #include "kernels/device/simd_target.h"
 
-HWY_PUSH_ATTRIBUTES("avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw,avx512bf16")
+HWY_PUSH_ATTRIBUTES("avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw,avx512bf16,avx512vnni")
 namespace paraph::matmul {
 namespace {
 
@@ -72,8 +73,23 @@ HWY_INLINE Floats where_positive(Floats activations, Floats values) {
 #include "kernels/matmul/tiles-inl.h"
 #include "kernels/matmul/winograd-inl.h"
 
-// This one builds on both, and ends with the multiplier.
+// This one builds on both.
 #include "kernels/matmul/points-inl.h"
+
+// And this one on all three.
+#include "kernels/matmul/integer_points-inl.h"
+
+const Winograd* winograd(SumOver over, int window) {
+  if (over == SumOver::tiles) return window == 3 ? &weight_gradient<FourPoints> : nullptr;
+  if (window != 3 && window != 5) return nullptr;
+  return window == 3 ? &integer_convolution<SixPoints<3>> : &integer_convolution<SixPoints<5>>;
+}
+
+const Multiplier& multiplier() {
+  static constexpr Multiplier functions{operand,  lanes,      panel_vectors,
+                                        multiply, make_words, winograd};
+  return functions;
+}
 
 }  // namespace
 }  // namespace paraph::matmul

@@ -4,7 +4,6 @@
 //   operand, vector_registers
 //   multiply_add(left, right, sums)   adds the dot product of each pair of words
 //   to_words(first, second)           `second` counts only where words are pairs
-//   half_of(words, half)              the inverse
 //   at_least(floor, values)           a NaN among the values stays
 //
 // A tile of 6 rows by 4 vectors does 24 multiply-adds on 10 loads, so arithmetic bounds it.
@@ -23,8 +22,15 @@ HWY_INLINE Floats broadcast_word(const void* from) {
   return splat(word);
 }
 
+struct FloatArithmetic {
+  HWY_INLINE static Floats add_product(Floats left, Floats right, Floats sums) {
+    return multiply_add(left, right, sums);
+  }
+  HWY_INLINE static Floats finish(Floats sums, const Word* /*units*/) { return sums; }
+};
+
 // The loops over rows and vectors are unrolled whole, which turns the arrays into registers.
-template <int Rows, int Vectors, class LeftOfRow>
+template <class Arithmetic = FloatArithmetic, int Rows, int Vectors, class LeftOfRow>
 HWY_INLINE void multiply_step(Floats (&sums)[Rows][Vectors], const void* right, LeftOfRow left) {
   Floats columns[Vectors];
 #pragma GCC unroll 4
@@ -36,7 +42,7 @@ HWY_INLINE void multiply_step(Floats (&sums)[Rows][Vectors], const void* right, 
     const Floats word = broadcast_word(left(row));
 #pragma GCC unroll 4
     for (int vector = 0; vector < Vectors; ++vector) {
-      sums[row][vector] = multiply_add(word, columns[vector], sums[row][vector]);
+      sums[row][vector] = Arithmetic::add_product(word, columns[vector], sums[row][vector]);
     }
   }
 }

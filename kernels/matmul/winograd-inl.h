@@ -2,55 +2,6 @@
 // set. A vector holds the channels of one pixel, so a transform is the same scalar formula in each
 // lane.
 
-template <size_t Rows, size_t Columns>
-using Table = std::array<std::array<float, Columns>, Rows>;
-
-template <size_t Rows, size_t Columns>
-constexpr Table<Columns, Rows> transposed(const Table<Rows, Columns>& table) {
-  Table<Columns, Rows> result{};
-  for (size_t row = 0; row < Rows; ++row) {
-    for (size_t column = 0; column < Columns; ++column) result[column][row] = table[row][column];
-  }
-  return result;
-}
-
-template <DType Operand>
-struct Tables;
-
-// 16 multiplications in place of 36. Larger tiles would magnify the rounding of points to bf16.
-template <>
-struct Tables<DType::bf16> {
-  static constexpr Table<4, 4> input{{{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}}};
-  static constexpr Table<4, 3> weight{{{1, 0, 0}, {.5, .5, .5}, {.5, -.5, .5}, {0, 0, 1}}};
-  static constexpr Table<2, 4> output{{{1, 1, 1, 0}, {0, 1, -1, -1}}};
-};
-
-// 36 in place of 144.
-template <>
-struct Tables<DType::f32> {
-  static constexpr Table<6, 6> input{{{4, 0, -5, 0, 1, 0},
-                                      {0, -4, -4, 1, 1, 0},
-                                      {0, 4, -4, -1, 1, 0},
-                                      {0, -2, -1, 2, 1, 0},
-                                      {0, 2, -1, -2, 1, 0},
-                                      {0, 4, 0, -5, 0, 1}}};
-  static constexpr Table<6, 3> weight{{{1. / 4, 0, 0},
-                                       {-1. / 6, -1. / 6, -1. / 6},
-                                       {-1. / 6, 1. / 6, -1. / 6},
-                                       {1. / 24, 1. / 12, 1. / 6},
-                                       {1. / 24, -1. / 12, 1. / 6},
-                                       {0, 0, 1}}};
-  static constexpr Table<4, 6> output{
-      {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}}};
-};
-
-constexpr auto input_table = Tables<operand>::input;
-constexpr auto weight_table = Tables<operand>::weight;
-constexpr auto output_table = Tables<operand>::output;
-constexpr auto output_gradient_table = transposed(output_table);
-constexpr auto weight_gradient_table = transposed(weight_table);
-constexpr int tile_size = output_table.size();
-
 // With a sanitizer's checks in every term, the unrolled transforms compile very slowly.
 #ifdef __SANITIZE_ADDRESS__
 #define PARAPH_UNROLL_TRANSFORM
@@ -61,7 +12,7 @@ constexpr int tile_size = output_table.size();
 // Unrolled on a constant table, zeros vanish and ones cost no multiplication. Adding to -0 vanishes
 // too, so the ones go first.
 template <size_t Size>
-HWY_INLINE Floats combine(const std::array<float, Size>& factors, const Floats (&values)[Size]) {
+HWY_INLINE Floats weighted_sum(const float (&factors)[Size], const Floats (&values)[Size]) {
   Floats sum = splat(-0.0F);
   PARAPH_UNROLL_TRANSFORM
   for (size_t index = 0; index < Size; ++index) {
@@ -75,22 +26,73 @@ HWY_INLINE Floats combine(const std::array<float, Size>& factors, const Floats (
   return sum;
 }
 
-// table * square * table', with both squares numbered row by row.
-template <size_t Out, size_t In, class Read, class Write>
+// table * values. Two opposite points share their even terms, and their odd ones but for the sign.
+template <size_t Out, size_t In>
+HWY_INLINE void apply(const Table<Out, In>& table, const Floats (&values)[In],
+                      Floats (&results)[Out]) {
+  float factors[2][In];
+  if constexpr (Out >= In) {
+    PARAPH_UNROLL_TRANSFORM
+    for (size_t row = 0; row < Out; ++row) {
+      const bool is_opposite = row > 0 && row % 2 == 0;
+      PARAPH_UNROLL_TRANSFORM
+      for (size_t term = 0; term < In; ++term) {
+        factors[term % 2][term] = table[is_opposite ? row - 1 : row][term];
+        factors[1 - term % 2][term] = 0;
+      }
+      const Floats even = weighted_sum(factors[0], values);
+      const Floats odd = weighted_sum(factors[1], values);
+      results[row] = is_opposite ? even - odd : even + odd;
+    }
+  } else {
+    PARAPH_UNROLL_TRANSFORM
+    for (size_t row = 0; row < Out; ++row) {
+      Floats paired[In];
+      PARAPH_UNROLL_TRANSFORM
+      for (size_t point = 0; point < In; ++point) {
+        const bool is_opposite = point > 0 && point % 2 == 0;
+        factors[0][point] = is_opposite ? 0 : table[row][point];
+        paired[point] = values[point];
+        if (!is_opposite) continue;
+        paired[point - 1] =
+            row % 2 == 0 ? values[point - 1] + values[point] : values[point - 1] - values[point];
+      }
+      results[row] = weighted_sum(factors[0], paired);
+    }
+  }
+}
+
+// table * square * table', with both squares numbered row by row. Several squares may go at once:
+// `read(square, pixel)` gives one value, and `write(point, values)` takes one of each.
+template <size_t Squares = 1, size_t Out, size_t In, class Read, class Write>
 HWY_INLINE void sandwich(const Table<Out, In>& table, Read read, Write write) {
-  Floats half_done[Out][In];
+  Floats half_done[Squares][In][Out];
+  Floats line[In];
   PARAPH_UNROLL_TRANSFORM
   for (size_t x = 0; x < In; ++x) {
-    Floats column[In];
     PARAPH_UNROLL_TRANSFORM
-    for (size_t y = 0; y < In; ++y) column[y] = read(y * In + x);
-    PARAPH_UNROLL_TRANSFORM
-    for (size_t y = 0; y < Out; ++y) half_done[y][x] = combine(table[y], column);
+    for (size_t square = 0; square < Squares; ++square) {
+      PARAPH_UNROLL_TRANSFORM
+      for (size_t y = 0; y < In; ++y) line[y] = read(square, y * In + x);
+      apply(table, line, half_done[square][x]);
+    }
   }
   PARAPH_UNROLL_TRANSFORM
   for (size_t y = 0; y < Out; ++y) {
+    Floats done[Squares][Out];
     PARAPH_UNROLL_TRANSFORM
-    for (size_t x = 0; x < Out; ++x) write(y * Out + x, combine(table[x], half_done[y]));
+    for (size_t square = 0; square < Squares; ++square) {
+      PARAPH_UNROLL_TRANSFORM
+      for (size_t x = 0; x < In; ++x) line[x] = half_done[square][x][y];
+      apply(table, line, done[square]);
+    }
+    PARAPH_UNROLL_TRANSFORM
+    for (size_t x = 0; x < Out; ++x) {
+      if constexpr (Squares == 1)
+        write(y * Out + x, done[0][x]);
+      else
+        write(y * Out + x, done[0][x], done[1][x]);
+    }
   }
 }
 
@@ -119,8 +121,8 @@ class TileWalk {
   }
 
   HWY_INLINE void list_next(Pixels& pixels) {
-    const int top = down_ * tile_size - tiling_.pad_y;
-    const int left = across_ * tile_size - tiling_.pad_x;
+    const int top = down_ * tiling_.tile_size - tiling_.pad_y;
+    const int left = across_ * tiling_.tile_size - tiling_.pad_x;
     const int64_t corner = top * tiling_.row_stride + left * tiling_.pixel_stride;
     if (top >= 0 && left >= 0 && top + Size <= tiling_.height && left + Size <= tiling_.width) {
       for (int pixel = 0; pixel < Size * Size; ++pixel)
@@ -152,13 +154,16 @@ class TileWalk {
   int64_t offsets_[Size * Size];  // from a tile's corner
 };
 
-// What the two halves of a word are, where words are pairs.
-enum class Pairs { none, channels, tiles };
+// Stops the compiler from hoisting a list out of a loop. It does not fit the registers, so that
+// would only copy it, and stores are what a transform waits for.
+template <class List>
+HWY_INLINE void read_in_place(List& list) {
+  asm("" : "+m"(list));
+}
 
-template <const auto& table, Pairs pairs, class T>
+template <const auto& table, bool pairs_tiles, class T>
 HWY_FLATTEN void to_points(const Transform transform) {
   constexpr int size = table[0].size();
-  constexpr int channels_per_word = pairs == Pairs::channels ? 2 : 1;
   static constexpr T zeros[max_transform_channels]{};
   TileWalk<const T, size> walk(transform, zeros);
   const T* pixels[2][size * size];
@@ -166,7 +171,7 @@ HWY_FLATTEN void to_points(const Transform transform) {
   Word* points = transform.points;
   for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
     walk.list_next(pixels[0]);
-    if constexpr (pairs == Pairs::tiles) {
+    if constexpr (pairs_tiles) {
       if (++tile < transform.tiles) {
         walk.list_next(pixels[1]);
       } else {
@@ -174,32 +179,25 @@ HWY_FLATTEN void to_points(const Transform transform) {
       }
     }
     Word* to = points;
-    for (int word = 0; word < transform.channels / channels_per_word;
-         word += lanes, to += vector_stride) {
-      const auto read = [&](int half, int pixel) {
-        if constexpr (pairs == Pairs::channels) {
-          return half_of(load(as<float>(pixels[0][pixel]) + word), half);
-        } else {
-          return load(pixels[half][pixel] + word);
-        }
-      };
+    for (int channel = 0; channel < transform.channels; channel += lanes, to += vector_stride) {
+      read_in_place(pixels);
+      const auto read = [&](int half, int pixel) { return load(pixels[half][pixel] + channel); };
       const auto write = [&](int point, Floats words) {
         store(words, as<float>(to + point * transform.point_stride));
       };
-      if constexpr (pairs == Pairs::none) {
-        sandwich(
-            table, [&](int pixel) { return read(0, pixel); }, write);
+      if constexpr (pairs_tiles) {
+        sandwich<2>(table, read, [&](int point, Floats first, Floats second) {
+          write(point, to_words(first, second));
+        });
       } else {
-        Floats firsts[table.size() * table.size()];
-        sandwich(
-            table, [&](int pixel) { return read(0, pixel); },
-            [&](int point, Floats values) { firsts[point] = values; });
-        sandwich(
-            table, [&](int pixel) { return read(1, pixel); },
-            [&](int point, Floats values) { write(point, to_words(firsts[point], values)); });
+        sandwich(table, read, write);
       }
     }
   }
+}
+
+HWY_INLINE Floats unit_of(const Transform& transform, int tile) {
+  return splat(transform.units != nullptr ? transform.units[tile] : 1);
 }
 
 template <const auto& table, class T>
@@ -211,21 +209,27 @@ HWY_FLATTEN void from_points(const Transform transform) {
   const float* points = as<float>(transform.points);
   for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
     walk.list_next(pixels);
+    const Floats unit = unit_of(transform, tile);
     for (int channel = 0; channel < transform.channels; channel += lanes) {
+      read_in_place(pixels);
       const Floats bias = transform.bias != nullptr ? load(transform.bias + channel) : splat(0);
       const Floats floor = splat(transform.relu ? 0 : -INFINITY);
       sandwich(
-          table, [&](int point) { return load(points + point * transform.point_stride + channel); },
+          table,
+          [&](int /*square*/, int point) {
+            return load(points + point * transform.point_stride + channel);
+          },
           [&](int pixel, Floats values) {
-            store(at_least(floor, values + bias), pixels[pixel] + channel);
+            store(at_least(floor, values * unit + bias), pixels[pixel] + channel);
           });
     }
   }
 }
 
 // Outside the image the activations are zeros, so nothing from there reaches the sums.
-template <class T>
+template <const auto& table, class T>
 HWY_FLATTEN void to_masked_outputs(const Transform transform) {
+  constexpr int tile_size = table.size();
   static constexpr T zeros[max_transform_channels]{};
   T discarded[max_transform_channels];
   TileWalk<const T, tile_size> activation_walk(transform, transform.mask.activation, zeros);
@@ -236,13 +240,18 @@ HWY_FLATTEN void to_masked_outputs(const Transform transform) {
   for (int tile = 0; tile < transform.tiles; ++tile, points += transform.tile_stride) {
     activation_walk.list_next(activations);
     walk.list_next(pixels);
+    const Floats unit = unit_of(transform, tile);
     for (int channel = 0; channel < transform.channels; channel += lanes) {
+      read_in_place(activations);
+      read_in_place(pixels);
       Floats total = splat(-0.0F);
       sandwich(
-          output_table,
-          [&](int point) { return load(points + point * transform.point_stride + channel); },
+          table,
+          [&](int /*square*/, int point) {
+            return load(points + point * transform.point_stride + channel);
+          },
           [&](int pixel, Floats values) {
-            const Floats passed = where_positive(load(activations[pixel] + channel), values);
+            const Floats passed = where_positive(load(activations[pixel] + channel), values * unit);
             store(passed, pixels[pixel] + channel);
             total = total + passed;
           });
@@ -251,22 +260,25 @@ HWY_FLATTEN void to_masked_outputs(const Transform transform) {
   }
 }
 
-template <const auto& table, Pairs wanted>
+template <const auto& table, bool pairs_tiles>
 void to_points(const Transform& transform) {
-  constexpr Pairs pairs = operand == DType::bf16 ? wanted : Pairs::none;
-  if (transform.tiling.dtype == DType::bf16) return to_points<table, pairs, bf16>(transform);
-  to_points<table, pairs, float>(transform);
+  if (transform.tiling.dtype == DType::bf16) return to_points<table, pairs_tiles, bf16>(transform);
+  to_points<table, pairs_tiles, float>(transform);
 }
 
+template <const auto& table, class T>
 void to_outputs(const Transform& transform) {
-  const bool is_bf16 = transform.tiling.dtype == DType::bf16;
-  if (transform.mask.activation != nullptr) {
-    return is_bf16 ? to_masked_outputs<bf16>(transform) : to_masked_outputs<float>(transform);
-  }
-  if (is_bf16) return from_points<output_table, bf16>(transform);
-  from_points<output_table, float>(transform);
+  if (transform.mask.activation != nullptr) return to_masked_outputs<table, T>(transform);
+  from_points<table, T>(transform);
 }
 
+template <const auto& table>
+void to_outputs(const Transform& transform) {
+  if (transform.tiling.dtype == DType::bf16) return to_outputs<table, bf16>(transform);
+  to_outputs<table, float>(transform);
+}
+
+template <const auto& table>
 void to_weight_gradients(const Transform& transform) {
-  from_points<weight_gradient_table, float>(transform);
+  from_points<table, float>(transform);
 }

@@ -1,7 +1,7 @@
-// Winograd's transforms, which turn a 3x3 convolution into fewer multiplications (Lavin and Gray,
+// Winograd's transforms, which turn a small convolution into fewer multiplications (Lavin and Gray,
 // "Fast algorithms for convolutional neural networks", 2016).
 //
-// An m x m tile of outputs depends on n x n inputs, n = m + 2. With the inputs d and the weights g
+// An m x m tile of outputs depends on n x n inputs, n = m + window - 1. With the inputs d and the weights g
 // each transformed into n x n points, the tile is A' [(G g G') * (B' d B)] A, where * goes point by
 // point. Summed over channels, each point is a matrix product of its own.
 #pragma once
@@ -12,7 +12,7 @@
 
 namespace paraph::matmul {
 
-// Images cut into tiles, which are numbered through the batch. A filter's 3x3 weights count as an
+// Images cut into tiles, which are numbered through the batch. A filter's weights count as an
 // image of one tile. Strides are in values.
 struct Tiling {
   DType dtype;
@@ -22,6 +22,7 @@ struct Tiling {
   int64_t pixel_stride;
   int64_t row_stride = width * pixel_stride;
   int64_t image_stride = height * row_stride;
+  int tile_size = 0;  // from one tile to the next
   int tiles_down = 1;
   int tiles_across = 1;
   int pad_y = 0;
@@ -30,6 +31,8 @@ struct Tiling {
 
 // Pixels outside an image read as zeros and are not written. Channels come in whole vectors.
 constexpr int max_transform_channels = 1024;
+// A longer sum leaves its integers so few digits that it errs more than bf16 points do.
+constexpr int max_integer_depth = 384;
 
 // Between some tiles and their points, which lie as [point][tile][channel]. For a sum over channels
 // they lie as [point][strip][tile][channel], where a strip is one vector of words wide.
@@ -46,6 +49,7 @@ struct Transform {
   bool relu = false;
   ReluMask mask;  // its activation is laid out like the tiling, and its sums start at first_channel
   int64_t strip_stride = 0;  // in words, if there are strips
+  float* units = nullptr;    // of each tile, where points are integers
 };
 
 // One matrix for each point. Strides are in words.
@@ -60,6 +64,7 @@ struct PointMatrices {
 // sums = left * right, at every point. The rows of `left` are adjacent, so its stride leads to the
 // next strip in a sum over channels, and to the next step in a sum over tiles.
 struct PointProducts {
+  int points;
   int rows;     // with room for one more, if they are odd
   int columns;  // of one panel, in whole vectors
   int steps;
@@ -70,22 +75,21 @@ struct PointProducts {
   bool accumulate = false;                             // only in a sum over tiles
 };
 
+// One pass of the method. Where words are pairs, they hold two channels in a sum over channels, and
+// two tiles in a sum over tiles.
 struct Winograd {
   using Function = void (*)(const Transform&);
 
   int tile_size;         // m
-  Function from_inputs;  // B' d B, for a sum over channels
-  // These three are for a sum over tiles: where words are pairs, two tiles make one row of words.
-  Function from_paired_inputs;
-  Function from_weights;           // G g G'
-  Function from_output_gradients;  // A dy A'
-  // These two write to the tiling.
-  Function to_outputs;           // A' p A
-  Function to_weight_gradients;  // G' p G
-  void (*sum_over_channels)(const PointProducts&);
-  void (*sum_over_tiles)(const PointProducts&);
-
-  int points() const { return (tile_size + 2) * (tile_size + 2); }
+  int points;            // n x n
+  Function from_inputs;  // B' d B
+  // In a sum over channels G g G', always in f32, and A' p A. In one over tiles A dy A' and G' p G.
+  Function from_other_factor;
+  Function to_results;  // writes to the tiling
+  void (*multiply)(const PointProducts&);
+  // Where points are integers: turns one point's rows of weights into half as many of pairs, and
+  // then one of units.
+  void (*round_weights)(int point, Word* matrix, int rows, int columns, int64_t stride) = nullptr;
 };
 
 }  // namespace paraph::matmul

@@ -115,7 +115,7 @@ TEST_P(FusedBlocks, GiveTheSameBitsWhereADataGradientWritesOverItsMask) {
   Tensors with_activations = results;
   for (const Tensor& activation : op_results(results.front()))
     with_activations.push_back(activation);
-  for (const char* variant : {"plain", "simd", "winograd", "simd_bf16", "winograd_bf16", "tiled",
+  for (const char* variant : {"plain", "simd", "winograd", "simd_bf16", "winograd_int16", "tiled",
                               "mma", "wgmma", "wgmma_masked"}) {
     if (!variant_names()[ConvBackwardData::name].contains(variant)) continue;
     VariantChoice choice;
