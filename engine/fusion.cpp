@@ -118,26 +118,66 @@ class Rewriter {
     }
   }
 
-  Tensor rewrite(const Tensor& tensor) {
-    if (tensor.origin() == nullptr) return tensor;
-    Tensor& rewritten = rewritten_[tensor.identity()];
-    if (rewritten) return rewritten;
-    const Pattern* pattern = pattern_ending_in(tensor);
-    if (pattern == nullptr) return rewritten = call(tensor.origin()->op, {tensor.origin()});
-    Chain chain = match(*pattern, tensor).value_or(Chain());
-    chain.feeds_conv = feeding_conv_.contains(tensor.identity());
-    if (pattern->ops.front() == "conv") chain.input = claim(chain.links().front()->inputs.front());
-    return rewritten = call(pattern->replacement(chain), chain.links());
+  // In the order in which the network called them: from the outputs back, one branch would run to
+  // its end and keep all that another needs of it.
+  Tensors rewrite_all(const Tensors& outputs) {
+    for (const Tensor& output : outputs) choose(output);
+    std::ranges::stable_sort(chosen_, {}, [](const Tensor& tensor) {
+      return tensor.storage().producer ? tensor.storage().producer->number : 0;
+    });
+    for (const Tensor& tensor : chosen_) rewrite(tensor);
+    Tensors fused;
+    for (const Tensor& output : outputs) fused.push_back(rewrite(output));
+    return fused;
   }
 
  private:
+  // The call that takes the place of a chain or of a single op.
+  struct Replacement {
+    std::shared_ptr<const Op> op;
+    Tensors inputs;
+    std::string layer;
+    Tensor result;
+  };
+
+  void choose(const Tensor& tensor) {
+    if (tensor.origin() == nullptr || replacements_.contains(tensor.identity())) return;
+    Replacement& replacement = replacements_[tensor.identity()];
+    replacement.op = tensor.origin()->op;
+    std::vector<const Origin*> links{tensor.origin()};
+    if (const Pattern* pattern = pattern_ending_in(tensor)) {
+      Chain chain = match(*pattern, tensor).value_or(Chain());
+      links = chain.links();
+      chain.feeds_conv = feeding_conv_.contains(tensor.identity());
+      if (pattern->ops.front() == "conv") chain.input = claim(links.front()->inputs.front());
+      replacement.op = pattern->replacement(chain);
+    }
+    replacement.layer = links.front()->layer;
+    for (const Origin* link : links) {
+      const auto first = link->inputs.begin() + (link == links.front() ? 0 : 1);
+      replacement.inputs.insert(replacement.inputs.end(), first, link->inputs.end());
+    }
+    for (const Tensor& input : replacement.inputs) choose(input);
+    chosen_.push_back(tensor);
+  }
+
+  Tensor rewrite(const Tensor& tensor) {
+    if (tensor.origin() == nullptr) return tensor;
+    Replacement& replacement = replacements_.at(tensor.identity());
+    if (replacement.result) return replacement.result;
+    Tensors inputs;
+    for (const Tensor& input : replacement.inputs) inputs.push_back(rewrite(input));
+    const LayerScope scope(replacement.layer);
+    return replacement.result = call_op(replacement.op, std::move(inputs));
+  }
+
   const Pattern* pattern_ending_in(const Tensor& last) {
     const auto found = std::ranges::find_if(
         patterns, [&](const Pattern& pattern) { return match(pattern, last).has_value(); });
     return found == patterns.end() ? nullptr : &*found;
   }
 
-  // A convolution is rewritten before an input that it alone reads, so the two can agree.
+  // A convolution is chosen before an input that it alone reads, so the two can agree.
   ConvInput claim(const Tensor& input) {
     const Pattern* pattern = pattern_ending_in(input);
     if (pattern == nullptr || readers_[input.identity()] > 1) return ConvInput::any;
@@ -162,30 +202,14 @@ class Rewriter {
     return chain;
   }
 
-  Tensor call(std::shared_ptr<const Op> op, const std::vector<const Origin*>& links) {
-    Tensors inputs;
-    for (const Origin* link : links) {
-      const bool is_first = link == links.front();
-      for (size_t input = is_first ? 0 : 1; input < link->inputs.size(); ++input) {
-        inputs.push_back(rewrite(link->inputs[input]));
-      }
-    }
-    const LayerScope scope(links.front()->layer);
-    return call_op(std::move(op), std::move(inputs));
-  }
-
   std::map<const void*, int> readers_;
   std::set<const void*> feeding_conv_;
-  std::map<const void*, Tensor> rewritten_;
+  std::map<const void*, Replacement> replacements_;
+  Tensors chosen_;
 };
 
 }  // namespace
 
-Tensors fuse(const Tensors& outputs) {
-  Rewriter rewriter(outputs);
-  Tensors fused;
-  for (const Tensor& output : outputs) fused.push_back(rewriter.rewrite(output));
-  return fused;
-}
+Tensors fuse(const Tensors& outputs) { return Rewriter(outputs).rewrite_all(outputs); }
 
 }  // namespace paraph
