@@ -48,14 +48,20 @@ TEST_P(Profiler, CountsWhatThisDeviceWouldLaunch) {
 
 PARAPH_ON_EVERY_DEVICE(Profiler);
 
+constexpr size_t weights = 31'191'104;  // of twin-cnn
+
 TEST(Workload, HoldsEachWeightTwiceInBf16AndAdamHoldsItTwiceMore) {
-  constexpr size_t weights = 31'191'104;
   DryDevice dry;
   const MemoryUse use = Workload({network_named("twin-cnn"), 2}, {dry, DType::bf16}).memory();
   EXPECT_NEAR(use.weights, 6 * weights, 1e-3 * weights);  // biases have no bf16 copy
   EXPECT_EQ(use.optimizer, 8 * weights);
-  EXPECT_EQ(Workload({network_named("twin-cnn"), 1, true}, {dry, DType::bf16}).memory().optimizer,
-            0);
+}
+
+TEST(Workload, HoldsLargeWeightsOnceInInference) {
+  DryDevice dry;
+  const MemoryUse use = Workload({network_named("twin-cnn"), 1, true}, {dry, DType::bf16}).memory();
+  EXPECT_NEAR(use.weights, 2 * weights, 0.1 * weights);
+  EXPECT_EQ(use.optimizer, 0);
 }
 
 TEST(Counts, OnlyActivationsGrowWithTheBatch) {
