@@ -69,6 +69,7 @@ void halve(const AveragePoolForward& pool, const Context& context) {
           if (pool.norm.mean) average = normalize[channel](average);
           y.store(cell.out + channel, average, count);
         }
+        if (!pool.moments.mean) continue;
         sums.add(channel, sum);
         squares.add(channel, square);
       }

@@ -47,6 +47,17 @@ void add_lrn_cases(const std::string& label, PoolShape given, double rate,
   });
 }
 
+void add_inference_case(PoolShape shape) {
+  add_case({label_of(shape) + " in inference"}, [=](Operands& operands) {
+    return LrnForward{operands.dtype(),
+                      shape,
+                      strong,
+                      operands.input(shape.in_count()),
+                      {},
+                      operands.output("y", shape.out_count())};
+  });
+}
+
 const CaseRegistration registration([] {
   add_lrn_cases("signet lrn1", {0, 37, 53, 96, overlapping_window}, 0);
   add_lrn_cases("signet lrn2", {0, 18, 26, 256, overlapping_window}, 0.3);
@@ -58,7 +69,9 @@ const CaseRegistration registration([] {
                                                                 {5, 1, 47, 16, {1, 2, 1, 2}},
                                                                 {1, 9, 7, 40, {2, 3, 3, 1}}}) {
     add_lrn_cases(label_of(shape), shape, 0);
-    if (shape.window != no_pooling) add_lrn_cases(label_of(shape), shape, 0.3);
+    if (shape.window == no_pooling) continue;
+    add_lrn_cases(label_of(shape), shape, 0.3);
+    add_inference_case(shape);
   }
   add_lrn_cases("size 3, beta 0.5", {2, 5, 5, 8, overlapping_window}, 0, {3, 1, 8, 0.5});
 });

@@ -35,6 +35,7 @@ class Lines {
   // Calls `visit(index in x, place in a line, channel, channels left)` for each vector of a row.
   template <class Visit>
   HWY_INLINE void for_each_vector(int64_t row, const Visit& visit) const {
+    if (shape_.channels % lanes == 0) return for_each_whole_vector(row, visit);
     for (int pixel = 0; pixel < shape_.width; ++pixel) {
       const int64_t index = (row * shape_.width + pixel) * shape_.channels;
       for (int channel = 0; channel < shape_.channels; channel += lanes) {
@@ -53,6 +54,22 @@ class Lines {
   }
 
  private:
+  // One loop, since a pixel may be a single vector.
+  template <class Visit>
+  HWY_INLINE void for_each_whole_vector(int64_t row, const Visit& visit) const {
+    const int channels = shape_.channels;
+    const int end = shape_.width * pitch_;
+    const int gap = pitch_ - channels;
+    int64_t index = row * shape_.width * channels;
+    for (int place = 0, channel = 0; place < end; place += lanes, index += lanes) {
+      visit(index, place, channel, lanes);
+      channel += lanes;
+      if (channel < channels) continue;
+      channel = 0;
+      place += gap;
+    }
+  }
+
   static int pitch_of(const PoolShape& shape) {
     return round_up(shape.channels, most_lanes) + most_lanes;
   }
@@ -127,6 +144,35 @@ HWY_INLINE void pool_row(const LrnForward& op, Window window, const Lines& lines
   }
 }
 
+// With no winners and no dropout, as in inference. The first line takes the best of each column.
+template <class T>
+HWY_INLINE void pool_values(const LrnForward& op, const Lines& lines, int64_t out_row) {
+  const PoolShape shape = op.shape;
+  const int pitch = lines.pitch();
+  const float* columns = lines.spare(0);
+  for (int line = 1; line < shape.window.height; ++line) {
+    const float* values = lines.spare(line);
+    float* best = lines.squares();
+    lines.for_each_vector(0, [&](int64_t /*index*/, int place, int /*channel*/, int /*count*/) {
+      store(hn::Max(load(columns + place), load(values + place)), best + place);
+    });
+    columns = best;
+  }
+  const int out_width = shape.out_width();
+  for (int channel = 0; channel < shape.channels; channel += lanes) {
+    T* y = as<T>(op.y) + out_row * out_width * shape.channels + channel;
+    const float* corner = columns + channel;
+    for (int x = 0; x < out_width;
+         ++x, y += shape.channels, corner += shape.window.stride_x * pitch) {
+      Floats best = load(corner);
+      for (int column = 1; column < shape.window.width; ++column) {
+        best = hn::Max(load(corner + column * pitch), best);
+      }
+      store(best, y, shape.channels - channel);
+    }
+  }
+}
+
 template <class T>
 void forward(const LrnForward& op, const Context& context) {
   const PoolShape shape = op.shape;
@@ -152,7 +198,9 @@ void forward(const LrnForward& op, const Context& context) {
         });
       }
       const int64_t out = out_row * shape.out_width() * shape.channels;
-      if (OverlappingWindow::matches(shape.window)) {
+      if (!op.winners && !op.dropout.counter) {
+        pool_values<T>(op, lines, out_row);
+      } else if (OverlappingWindow::matches(shape.window)) {
         pool_row<T>(op, OverlappingWindow(), lines, top, out, kept);
       } else {
         pool_row<T>(op, shape.window, lines, top, out, kept);

@@ -4,7 +4,7 @@
 #include "kernels/stem/stem.h"
 
 #define HWY_TARGET_INCLUDE "kernels/stem/simd.cpp"
-#include "kernels/stem/simd_strips.h"
+#include "kernels/stem/simd_inference.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paraph::HWY_NAMESPACE {
@@ -17,20 +17,14 @@ using Maximizing = Strip<StemPool::max>;
 using MomentSums = std::array<Floats, 2>;
 using GradientSums = std::array<Floats, StemBackward::sums>;
 using OffsetOf = PerChannel<float, Shift>::Loaded;
-using Normalizers = PerChannel<float, ChannelNormalizer<float>>;
 using GradientOf = PerChannel<float, StemGradient<float>>::Loaded;
 
 constexpr hn::Rebind<uint8_t, decltype(i32_tag)> winners_tag;
 constexpr int max_side = window_side(StemPool::max);
 
-HWY_INLINE Floats through_any_norm(const StemForward& op, const Normalizers& normalize, int channel,
-                                   Floats pooled) {
-  return op.norm.mean ? normalize[channel](Pack<float>{pooled}).all : pooled;
-}
-
 template <class T>
 HWY_INLINE void pool_strip(const StemForward& op, const Averaging& strip, const OffsetOf& offset_of,
-                           const Normalizers& normalize, MomentSums& sums) {
+                           MomentSums& sums) {
   T* y = as<T>(op.y) + strip.out;
   const int64_t cells = op.shape.out_width();
   for (int64_t cell = 0; cell < cells; ++cell, y += op.shape.channels) {
@@ -47,7 +41,7 @@ HWY_INLINE void pool_strip(const StemForward& op, const Averaging& strip, const 
     const Floats average = hn::Mul(total, splat(1.0F / stem_cell_pixels));
     sums[0] = hn::MulAdd(offset_of(Pack<float>{average}).all, splat(stem_cell_pixels), sums[0]);
     sums[1] = hn::Add(sums[1], squares);
-    store(through_any_norm(op, normalize, strip.channel, average), y, strip.count);
+    store(average, y, strip.count);
   }
 }
 
@@ -76,10 +70,8 @@ struct Candidate {
 // A window's last column is the next one's first, and its last row the first of the one below.
 template <class T>
 HWY_INLINE void pool_strip(const StemForward& op, const Maximizing& strip,
-                           const OffsetOf& offset_of, const Normalizers& normalize,
-                           MomentSums& sums) {
-  const Floats sign = lanewise([](float gamma) { return gamma < 0 ? -1.0F : 1.0F; },
-                               load(as<float>(op.gamma) + strip.channel, strip.count));
+                           const OffsetOf& offset_of, MomentSums& sums) {
+  const Floats sign = strip.sign_of(op.gamma);
   const int64_t windows = op.shape.out_width();
   const auto along_row = [&](int row, MomentSums& moments, const auto& use) {
     const auto signed_activation = [&](int64_t x) {
@@ -110,8 +102,7 @@ HWY_INLINE void pool_strip(const StemForward& op, const Maximizing& strip,
     const Candidate best = Candidate::at(kept).against(bottom, 2);
     bottom.keep(kept);
     const int64_t out = strip.out + window * op.shape.channels;
-    store(through_any_norm(op, normalize, strip.channel, hn::Abs(best.value)), as<T>(op.y) + out,
-          strip.count);
+    store(hn::Abs(best.value), as<T>(op.y) + out, strip.count);
     if (!op.winners) return;
     store_first(hn::DemoteTo(winners_tag, hn::ConvertTo(i32_tag, best.tap)), winners_tag,
                 op.winners + out, strip.count);
@@ -120,15 +111,14 @@ HWY_INLINE void pool_strip(const StemForward& op, const Maximizing& strip,
 
 template <class T, StemPool pool>
 void forward_with(const StemForward& op, const Context& context) {
+  if (op.norm.mean) return stem::infer<T, pool>(op, context);
   const StemShape shape = op.shape;
   Tables tables{Scratch(context.workspace), shape.channels, shape.channels};
   const PerChannel<float, Shift> from_pivot(
       tables, [&](int channel) { return Shift{-op.pivot<T>(channel)}; });
-  const Normalizers normalize(tables,
-                              [&](int channel) { return op.norm.of_channel<float>(channel); });
   const Strips<T, pool, 2> strips(shape, op.conv, tables.scratch);
   strips.for_each([=](const Strip<pool>& strip, MomentSums& sums) {
-    pool_strip<T>(op, strip, from_pivot[strip.channel], normalize, sums);
+    pool_strip<T>(op, strip, from_pivot[strip.channel], sums);
   });
   if (!op.moments.mean) return;
   for (int channel = 0; channel < shape.channels; ++channel) {

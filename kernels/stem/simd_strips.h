@@ -14,6 +14,10 @@ namespace paraph::HWY_NAMESPACE::stem {
 
 inline int padded(int channels) { return round_up(channels, widest_pack); }
 
+HWY_INLINE Floats rectified(Floats sums) {
+  return lanewise([](float sum) { return rectify(sum); }, sums);
+}
+
 // A vector of channels in one row of windows. Its rows of activations count from their top.
 template <StemPool pool>
 struct Strip {
@@ -28,6 +32,12 @@ struct Strip {
   bool continues;  // whether this thread took the strip above
   float* kept;     // room for two vectors a window, which the strip above had too
 
+  // Minus one where the minimum wins a window.
+  HWY_INLINE Floats sign_of(const void* gamma) const {
+    return lanewise([](float value) { return value < 0 ? -1.0F : 1.0F; },
+                    load(as<float>(gamma) + channel, count));
+  }
+
   HWY_INLINE Floats under(int row, int64_t x, int tap) const {
     constexpr int stride = conv_stride(pool);
     return splat(pixels[(row * stride + tap / stem_side) * width + x * stride + tap % stem_side]);
@@ -41,9 +51,7 @@ struct Strip {
     return sum;
   }
 
-  HWY_INLINE Floats activation(int row, int64_t x) const {
-    return lanewise([](float sum) { return rectify(sum); }, convolve(row, x));
-  }
+  HWY_INLINE Floats activation(int row, int64_t x) const { return rectified(convolve(row, x)); }
 };
 
 // Walks the strips, and keeps `sums` sums for each channel.

@@ -6,15 +6,17 @@
 namespace paraph {
 namespace {
 
-// Bent, sometimes mirrored, and reaching past every edge of the source.
+// Bent, sometimes mirrored, and reaching past every edge of the source. The third is unwarped.
 std::vector<Placement> random_placements(int images, int sources, int height, int width) {
   Random random(images);
   std::vector<Placement> placements(images);
   for (Placement& placement : placements) {
     placement.image = random.below(sources);
     placement.gain = static_cast<float>(random.uniform(0.7, 1.3) / 255);
-    const bool mirrored = random.chance(0.5);
+    const bool is_unwarped = &placement - placements.data() == 2;
+    const bool mirrored = !is_unwarped && random.chance(0.5);
     const auto along = [&](int node, int size) {
+      if (is_unwarped) return static_cast<float>(node * (size - 1)) / (mesh_nodes - 1);
       return static_cast<float>(size * (node / (mesh_nodes - 1.0) + random.uniform(-0.08, 0.08)));
     };
     for (int row = 0; row < mesh_nodes; ++row) {

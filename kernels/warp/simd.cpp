@@ -3,6 +3,7 @@
 // A gather costs several cycles a lane. But within a cell of the mesh a row of pixels follows a
 // straight line through the source, so one vector's bytes lie in a few short rows, which are loaded
 // whole and shuffled into place. Only a steep or a long line needs gathers. Arithmetic bounds it.
+// An image that is not warped, as in inference, is only scaled.
 #include "kernels/warp/warp.h"
 
 #include <cmath>
@@ -205,6 +206,27 @@ void scale_row(const float* row, int width, float gain, T* out) {
   }
 }
 
+bool is_unwarped(const WarpBatch& op, const Placement& placement) {
+  constexpr int cells = mesh_nodes - 1;
+  for (int row = 0; row < mesh_nodes; ++row) {
+    for (int column = 0; column < mesh_nodes; ++column) {
+      const Point node = placement.mesh[row][column];
+      if (node.y * cells != row * (op.height - 1) || node.x * cells != column * (op.width - 1))
+        return false;
+    }
+  }
+  return true;
+}
+
+template <class T>
+void scale_image(const uint8_t* pixels, int count, float gain, T* out) {
+  constexpr hn::Rebind<uint8_t, decltype(i32_tag)> pixel_tag;
+  for (int at = 0; at < count; at += lanes) {
+    const Integers bytes = hn::PromoteTo(i32_tag, load_first(pixel_tag, pixels + at, count - at));
+    store(hn::Mul(hn::ConvertTo(f32_tag, bytes), splat(gain)), out + at, count - at);
+  }
+}
+
 template <class T>
 void warp(const WarpBatch& op, const Context& context) {
   const auto canvases = Scratch(context.workspace).take_for_shares<std::byte>(Canvas(op).bytes());
@@ -222,6 +244,11 @@ void warp(const WarpBatch& op, const Context& context) {
     for (int64_t image = span.begin; image < span.end; ++image) {
       const Placement placement = op.placements[image];
       const uint8_t* pixels = op.corpus + int64_t{placement.image} * op.height * op.width;
+      T* y = as<T>(op.y) + image * op.height * op.width;
+      if (is_unwarped(op, placement)) {
+        scale_image(pixels, op.height * op.width, placement.gain, y);
+        continue;
+      }
       for (int row = 0; row < op.height; ++row) {
         std::copy_n(pixels + row * op.width, op.width, source + row * canvas.pitch);
       }
@@ -230,8 +257,7 @@ void warp(const WarpBatch& op, const Context& context) {
         locate_runs(op, placement, mesh_step(row, op.height), runs);
         fetch_taps(source, canvas.pitch, runs);
         blend_taps(runs, row_values);
-        scale_row(row_values, op.width, placement.gain,
-                  as<T>(op.y) + (image * op.height + row) * op.width);
+        scale_row(row_values, op.width, placement.gain, y + row * op.width);
       }
     }
   });
