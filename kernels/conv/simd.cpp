@@ -84,6 +84,7 @@ class Convolution : public Pass {
 
  private:
   static constexpr int gathered_pixels = 240;
+  static constexpr int short_sum = 16;  // steps
 
   Convolution(const Multiplier& multiplier, const Geometry& geometry, const ConvShape& shape,
               const void* source, const void* weight, int out_channels, const Result& result)
@@ -223,11 +224,14 @@ class Convolution : public Pass {
     const int steps = product.outer.count * product.middle.count * product.inner.count;
     const bool are_adjacent = product.result.rows[pixels - 1] - product.result.rows[0] <
                               2 * pixels * panels_.columns * source_.value_bytes();
-    const Matrix following{result_.dtype,
-                           as<std::byte>(product.result.values) + product.result.rows[pixels - 1],
-                           pixels, product.columns, panels_.columns};
+    Matrix following{result_.dtype,
+                     as<std::byte>(product.result.values) + product.result.rows[pixels - 1], pixels,
+                     product.columns, panels_.columns};
+    // As one row, so that pixels which share a cache line ask for it once.
+    if (panels_.count == 1)
+      following = {result_.dtype, following.values, 1, pixels * product.columns};
     Prefetcher upcoming[]{{following, std::max(1, pixels * steps)}};
-    if (geometry_.is_folded && are_adjacent) product.upcoming = upcoming;
+    if ((geometry_.is_folded || steps <= short_sum) && are_adjacent) product.upcoming = upcoming;
     multiplier_.multiply(product);
   }
 
