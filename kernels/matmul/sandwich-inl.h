@@ -51,19 +51,22 @@ HWY_INLINE void evaluate(const Table<Points, Terms>& table, const Floats (&terms
 template <size_t Terms, size_t Points>
 HWY_INLINE void interpolate(const Table<Terms, Points>& table, const Floats (&points)[Points],
                             Floats (&terms)[Terms]) {
+  Floats by_parity[2][Points];
+  PARAPH_UNROLL_TRANSFORM
+  for (size_t point = 0; point < Points; ++point) {
+    by_parity[0][point] = by_parity[1][point] = points[point];
+    if (!is_opposite(point)) continue;
+    by_parity[0][point - 1] = points[point - 1] + points[point];
+    by_parity[1][point - 1] = points[point - 1] - points[point];
+  }
   PARAPH_UNROLL_TRANSFORM
   for (size_t term = 0; term < Terms; ++term) {
     float factors[Points];
-    Floats paired[Points];
     PARAPH_UNROLL_TRANSFORM
     for (size_t point = 0; point < Points; ++point) {
       factors[point] = is_opposite(point) ? 0 : table[term][point];
-      paired[point] = points[point];
-      if (!is_opposite(point)) continue;
-      paired[point - 1] =
-          term % 2 == 0 ? points[point - 1] + points[point] : points[point - 1] - points[point];
     }
-    terms[term] = weighted_sum(factors, paired);
+    terms[term] = weighted_sum(factors, by_parity[term % 2]);
   }
 }
 
