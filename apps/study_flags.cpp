@@ -21,6 +21,7 @@ StudyFlags::StudyFlags(CLI::App& app) {
   auto* minutes = add_amount(app, "--minutes", minutes_, "Train this long; not repeatable");
   steps->excludes(epochs, minutes);
   epochs->excludes(minutes);
+  add_count(app, "--validations", validations_, "Validate this many times in the run", 1, 100000);
   for (CLI::Option* option : {
            add_choice(app, "--loss", loss_names, study_.loss, "The loss on the embeddings"),
            add_choice(app, "--head", head_names, study_.head, "What judges a pair"),
@@ -39,6 +40,7 @@ StudyFlags::StudyFlags(CLI::App& app) {
 Study StudyFlags::study() const {
   Study study = study_;
   if (batch_ > 0) study.batch = static_cast<int>(batch_);
+  if (validations_ > 0) study.validations = static_cast<int>(validations_);
   if (steps_ >= 0 || epochs_ || minutes_) {
     study.budget = {
         .steps = steps_, .epochs = epochs_.value_or(0), .minutes = minutes_.value_or(0)};

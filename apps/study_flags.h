@@ -29,6 +29,7 @@ class StudyFlags {
   Study study_;
   int64_t batch_ = 0;
   int64_t steps_ = -1;
+  int64_t validations_ = 0;
   std::optional<double> epochs_;
   std::optional<double> minutes_;
 };

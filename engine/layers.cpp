@@ -54,7 +54,7 @@ Tensor Layers::average_pool(const std::string& name, const Tensor& x, PoolWindow
 
 Tensor Layers::dropout(const std::string& name, const Tensor& x, double rate) {
   const LayerScope scope(name);
-  return training() ? paraph::dropout(x, rate, counter_, dropouts_++) : x;
+  return training() && !skips_dropout_ ? paraph::dropout(x, rate, counter_, dropouts_++) : x;
 }
 
 }  // namespace paraph

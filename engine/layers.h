@@ -26,12 +26,16 @@ class Layers {
   Tensor average_pool(const std::string& name, const Tensor& x, PoolWindow window);
   Tensor dropout(const std::string& name, const Tensor& x, double rate);
 
+  // From here on, dropout passes its input on in training too.
+  void skip_dropout() { skips_dropout_ = true; }
+
  private:
   bool training() const { return static_cast<bool>(counter_); }
 
   Parameters& parameters_;
   Tensor counter_;
   uint32_t dropouts_ = 0;
+  bool skips_dropout_ = false;
 };
 
 }  // namespace paraph

@@ -85,6 +85,7 @@ struct Recipe {
   std::string_view name;
   Preprocessing preprocessing;
   bool unit_embeddings = false;
+  bool dropout = true;  // whether the network's dropout layers act
   Head head = Head::none;
   Loss loss = Loss::contrastive;
   PairLossSettings pair_loss;

@@ -101,6 +101,7 @@ Recipe changed_by(const Study& study, const Network& network, Recipe recipe) {
   change_optimizer(study.optimizer.value_or(recipe.optimizer.rule), recipe.optimizer);
   recipe.schedule.rate = study.learning_rate.value_or(recipe.schedule.rate);
   recipe.budget = study.budget.value_or(recipe.budget);
+  recipe.budget.validations = study.validations.value_or(recipe.budget.validations);
   if (study.batch) {
     auto* by_writer = std::get_if<WriterBatches>(&recipe.batches);
     (by_writer != nullptr ? by_writer->writers : std::get<ListBatches>(recipe.batches).size) =
@@ -113,10 +114,11 @@ std::map<std::string, std::string> settings_of(const Recipe& recipe) {
   const auto& [margins, metric, mining, squared] = recipe.pair_loss;
   const OptimizerSettings& optimizer = recipe.optimizer;
   const Augmentation& augmentation = recipe.augmentation;
-  return {
+  std::map<std::string, std::string> settings{
       {"recipe", std::string(recipe.name)},
       {"preprocessing", std::string(preprocessing_name(recipe.preprocessing))},
       {"unit-embeddings", fmt::format("{}", recipe.unit_embeddings)},
+      {"dropout", fmt::format("{}", recipe.dropout)},
       {"head", name_in(head_names, recipe.head)},
       {"loss", name_in(loss_names, recipe.loss)},
       {"distance", name_in(metric_names, metric) + (squared ? ", squared" : "")},
@@ -134,7 +136,22 @@ std::map<std::string, std::string> settings_of(const Recipe& recipe) {
                    optimizer.second_decay, optimizer.epsilon, optimizer.weight_decay)},
       {"learning-rate", fmt::format("{}", recipe.schedule.rate)},
       {"schedule", name_in(schedule_names, recipe.schedule.kind)},
+      {"schedule-constants",
+       fmt::format("warm-up {}, factor {}, patience {}", recipe.schedule.warm_up,
+                   recipe.schedule.factor, recipe.schedule.patience)},
       {"budget", text_of(recipe.budget)}};
+  if (recipe.head == Head::match) {
+    settings["match-logit"] =
+        fmt::format("sharpness {}, first threshold {}", recipe.match_logit.sharpness,
+                    recipe.match_logit.first_threshold);
+  }
+  if (recipe.preprocessing == Preprocessing::time_functions) {
+    settings["trace-augmentation"] = fmt::format(
+        "tempo {} and {}, mirror {}, backwards {}, no pressure {}", augmentation.writer_tempo,
+        augmentation.sample_tempo, augmentation.mirror_chance, augmentation.backwards_chance,
+        augmentation.no_pressure_chance);
+  }
+  return settings;
 }
 
 }  // namespace paraph

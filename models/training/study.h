@@ -19,6 +19,7 @@ struct Study {
   std::optional<double> learning_rate;
   std::optional<int> batch;  // pairs or triplets; in a recipe that takes all pairs, writers
   std::optional<Budget> budget;
+  std::optional<int> validations;
 };
 
 // Throws an InputError for a change that would have no effect or make no sense.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/batch_norm/batch_norm.h"
 #include "kernels/errors.h"
 #include "models/evaluation/metrics.h"
 #include "models/run/json_text.h"
@@ -50,6 +51,15 @@ Verifier verifier_for(const Network& network, const Recipe& recipe, const Corpus
       initial->verifier.preprocessing == corpus.preprocessing)
     verifier.standardization = initial->verifier.standardization;
   return verifier;
+}
+
+void scale_running_statistics(const Parameters& parameters, double factor) {
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.is_trainable()) continue;
+    std::vector<float> values = parameter.value.read();
+    for (float& value : values) value *= static_cast<float>(factor);
+    parameter.value.write(values);
+  }
 }
 
 std::vector<std::string> names_of(const Corpus& corpus, const std::vector<int>& writers) {
@@ -123,7 +133,12 @@ void Trainer::train_one_step() {
   state_.learning_rate =
       recipe_.schedule.rate_at(progress_at(static_cast<double>(state_.step) + 0.5), state_.stalls);
   step_.prepare(sampler_->batch(state_.step), state_.step, state_.learning_rate);
+  // Batch norm's running statistics start from the first batch's. A variance that started from one
+  // would drown that of faint ink, and spoil validation for some 70 steps.
+  const bool is_first = state_.step == 0 && initial_ == nullptr;
+  if (is_first) scale_running_statistics(step_.parameters(), 0);
   step_.run();
+  if (is_first) scale_running_statistics(step_.parameters(), 1 / batch_norm_momentum);
   ++state_.step;
 }
 

@@ -19,6 +19,7 @@ TrainingStep::TrainingStep(const Verifier& verifier, const Recipe& recipe, const
 
 // All branches of the Siamese network are one batch through one set of weights.
 Tensor TrainingStep::siamese_loss(Layers& layers, const Verifier& verifier, const Recipe& recipe) {
+  if (!recipe.dropout) layers.skip_dropout();
   const Tensors encodings = verifier.encode(layers, feed_.batch());
 
   const LayerScope scope("loss");

@@ -173,6 +173,7 @@ TEST_F(Resuming, KeepsARecipeThatIsNoLongerTheDefault) {
   const json settings{
       {"batch", "3 writers with 2 genuine and 1 forged, random forgeries weighing 0.35"},
       {"budget", "2.5 epochs, 7 validations, patience 9"},
+      {"dropout", "false"},
       {"genuine-margin", "0.1"},
       {"optimizer-constants", "decays 0.8 and 0.95, epsilon 1e-07, weight decay 0.02"},
       {"writer-augmentation",
@@ -185,10 +186,16 @@ TEST_F(Resuming, KeepsARecipeThatIsNoLongerTheDefault) {
   for (const auto& [name, value] : settings.items()) EXPECT_EQ(settings_of("run")[name], value);
 }
 
+TEST_F(Resuming, RefusesAConstantThatHasChangedSince) {
+  change_record({{"settings", {{"schedule-constants", "warm-up 0.5, factor 0.1, patience 2"}}}});
+  expect_refused(resume, "schedule-constants was warm-up 0.5");
+}
+
 TEST_F(Resuming, ReadsBackEveryKindOfSetting) {
   for (const std::string flags :
        {"--recipe paper --steps 1", "--recipe triplet --epochs 0.01", "--minutes 1e-05",
-        "--steps 1 --head classifier", "--steps 1 --loss cross-entropy --optimizer sgd",
+        "--steps 1 --head classifier", "--steps 2 --validations 1",
+        "--steps 1 --loss cross-entropy --optimizer sgd",
         "--steps 1 --fold 2/5 --train-writers 1 --split-seed 3 --features 100",
         "--steps 1 --mining semi-hard --distance minkowski --margin 0.3"}) {
     succeed("train pens --out run --overwrite --model osvnet --device cpu --threads 1 " + flags);

@@ -114,7 +114,7 @@ class ObservedStep {
   ObservedStep(const Network& network, const Recipe& recipe, const Backend& backend,
                uint64_t seed = 0, Feed::Residence residence = Feed::Residence::device_if_it_fits)
       : network_(network),
-        recipe_(with_every_pair_inside_its_margin(recipe)),
+        recipe_(with_every_part_at_work(recipe)),
         options_(backend.plan),
         corpus_(random_samples(network, seed)),
         step_(verifier(), recipe_, backend, Samples::of(corpus_), batch(0), /*seed=*/7, residence) {
@@ -143,8 +143,9 @@ class ObservedStep {
  private:
   static constexpr int corpus_images = 11;
 
-  // Unit embeddings of noise are far apart, but never more than 2.
-  static Recipe with_every_pair_inside_its_margin(Recipe recipe) {
+  static Recipe with_every_part_at_work(Recipe recipe) {
+    recipe.dropout = true;
+    // Unit embeddings of noise are far apart, but never more than 2.
     if (recipe.unit_embeddings) recipe.pair_loss.margins.forged = 2;
     return recipe;
   }

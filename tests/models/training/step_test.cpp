@@ -123,6 +123,22 @@ TEST_P(WholeStep, TrainingAppliesTheObservedGradients) {
   }
 }
 
+TEST(Recipes, BestLeavesDropoutOutAndPaperKeepsIt) {
+  const auto dropouts_in = [](const Recipe& recipe) {
+    const Backend backend{cpu_device(), DType::f32};
+    const Verifier verifier = Verifier::of(small, recipe);
+    Corpus corpus;
+    corpus.pixels.resize(size_t{11} * small.height * small.width);
+    TrainingStep step(verifier, recipe, backend, Samples::of(corpus),
+                      ObservedStep(small, recipe, backend).batch(0), 0);
+    return std::ranges::count_if(op_results(step.loss_graph()), [](const Tensor& result) {
+      return result.origin()->op->name() == "dropout";
+    });
+  };
+  EXPECT_EQ(dropouts_in(best), 0);
+  EXPECT_EQ(dropouts_in(small.recipe("paper")), 2);
+}
+
 struct Way {
   void (Plan::*run)() = &Plan::run;
   Feed::Residence residence = Feed::Residence::device_if_it_fits;

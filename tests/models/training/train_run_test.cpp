@@ -54,6 +54,18 @@ TEST_P(Runs, AResumedRunEndsWithTheSameBytes) {
   EXPECT_FALSE(exists(RunFiles(request.out).checkpoint));
 }
 
+// osvnet normalises a sigmoid's outputs, which lie about a half and cannot vary by more.
+TEST_P(Runs, RunningStatisticsStartFromTheFirstBatch) {
+  request.recipe.budget = {.steps = 1, .validations = 1};
+  train();
+  const NamedTensors weights = load_model(RunFiles(request.out).model).weights;
+  for (const float mean : values_of(weights, "norm.running_mean", {36})) EXPECT_GT(mean, 0.1F);
+  for (const float variance : values_of(weights, "norm.running_var", {36})) {
+    EXPECT_GT(variance, 0);
+    EXPECT_LT(variance, 0.3F);
+  }
+}
+
 TEST_P(Runs, AnotherRunIsNeitherReplacedNorMixedIn) {
   train(6);
   const std::string before = model();
