@@ -13,7 +13,7 @@ import pytest
 
 from reproduction import __main__ as cli
 from reproduction.markdown import COLUMNS
-from reproduction.plan import Arguments, corpus_folders, full_plan
+from reproduction.plan import Arguments, corpus_folders, full_plan, unhurried_plan
 from reproduction.rows import CORPUS_FOLDERS, Row, Run, Table
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -72,6 +72,11 @@ def test_the_order_of_flags_makes_no_other_command() -> None:
     assert arguments == Arguments.parse("Hindi --first --references 5 ")
     words = arguments.words(corpus_folders(Path("/a b")))
     assert words == ["/a b/BHSig260/Hindi", "--first", "--references", "5"]
+
+
+def test_an_unhurried_row_has_no_budget_of_its_own_but_keeps_its_baseline() -> None:
+    plan = unhurried_plan(cli.PAPERS, Row("a", Run("Hindi --steps 5 --seed 1", 1)))
+    assert [str(job.train) for job in plan.jobs] == ["Hindi --seed 1", "Hindi --seed 1 --steps 0"]
 
 
 def test_cells_are_paraphs_figures(tool: Tool) -> None:

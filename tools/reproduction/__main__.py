@@ -17,6 +17,7 @@ from .plan import (
     Plan,
     corpus_folders,
     full_plan,
+    unhurried_plan,
 )
 from .program import CommandError, Program
 from .quick import quick_plan, synth_flags, synthetic_folders
@@ -38,7 +39,9 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="the same again goes on from there")
     add("--only", nargs="+", action="extend", metavar="ROWS", help="as in targets or '*/hindi'")
-    add("--list", action="store_true", help="print the rows and their cost, and run nothing")
+    extent = parser.add_mutually_exclusive_group().add_argument
+    extent("--list", action="store_true", help="print the rows and their cost, and run nothing")
+    extent("--unhurried", action="store_true", help="give the papers' rows their whole budgets")
     add("--paraph", default=BUILD_AND_RUN, metavar="FILE", help="default: built by tools/run")
     add("--device", help="passed to paraph")
     add("--threads", metavar="N", help="passed to paraph")
@@ -109,6 +112,8 @@ def main(words: list[str]) -> int:
 
     plan_for = quick_plan if options.quick else full_plan
     plans = {table.name: [plan_for(table, row) for row in table.rows] for table in TABLES}
+    if options.unhurried and not options.quick:
+        plans[PAPERS.name] = [unhurried_plan(PAPERS, row) for row in PAPERS.rows]
     everything = [plan for of_table in plans.values() for plan in of_table]
     patterns = options.only or ["*"]
     for pattern in patterns:

@@ -82,6 +82,12 @@ def full_plan(table: Table, row: Row) -> Plan:
     return plan_of(table, row, train, evaluate, row.run.folds)
 
 
+def unhurried_plan(table: Table, row: Row) -> Plan:
+    """The recipe's own budget takes the place of the row's steps."""
+    train = Arguments.parse(row.run.train).changed({"--steps": None})
+    return plan_of(table, row, train, Arguments.parse(row.evaluate), row.run.folds)
+
+
 def corpus_folders(corpora: Path) -> dict[str, Path]:
     return {name: corpora / folder for name, folder in CORPUS_FOLDERS.items()}
 

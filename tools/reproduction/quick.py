@@ -7,7 +7,7 @@ from .plan import Arguments, Plan, plan_of
 from .rows import PEN_CORPORA, Row, Table
 
 # The most corpora in one row. Six genuine signatures leave a query beside five references.
-STAND_INS = {"scan": 3, "pen": 1}
+STAND_INS = {"scan": 4, "pen": 1}
 SIZE = ["--writers", "8", "--genuine", "6", "--forged", "2"]
 FOLDS = 2
 TRAINING_WRITERS = 2

@@ -12,6 +12,7 @@ CORPUS_FOLDERS = {
     "SigComp2011": "SigComp2011",
     "4NSigComp2010": "4NSigComp2010",
     "4NSigComp2012": "4NSigComp2012",
+    "Synthetic": "synthetic",
     "SVC2004": "SVC2004",
     "MCYT": "MCYT",
 }

@@ -1,16 +1,16 @@
-"""The papers' studies, under their own recipes, at budgets that two cores can meet."""
+"""The papers' studies, at budgets that two cores can meet."""
 
 from .rows import Row, Run, Table
 
-TWIN_CNN = "Hindi --model twin-cnn --recipe paper --train-writers 20"
+TWIN_CNN = "Hindi --model twin-cnn --recipe paper --train-writers 80"
 OSVNET = "SVC2004 --model osvnet --recipe paper"
 TSSN = "--model tssn --recipe paper"
 TSSN_CEDAR = f"CEDAR {TSSN} --split 55/5/40"
-IDN_HINDI = "Hindi --recipe paper --split 76/5/19"
+IDN_HINDI = "Hindi --split 79/2/19"
 
 
-def twin_cnn(flags: str = "", minutes: float = 4.5) -> Run:
-    return Run(f"{TWIN_CNN} {flags}", minutes)
+def twin_cnn(flags: str = "", epochs: float = 0.2) -> Run:
+    return Run(f"{TWIN_CNN} --epochs {epochs} {flags}", minutes=3 * epochs)
 
 
 def osvnet(flags: str = "") -> Run:
@@ -18,35 +18,36 @@ def osvnet(flags: str = "") -> Run:
 
 
 def tssn(flags: str = "") -> Run:
-    return Run(f"{TSSN_CEDAR} --steps 500 {flags}", minutes=2)
+    return Run(f"{TSSN_CEDAR} --steps 60 {flags}", minutes=0.4)
 
 
 def idn(model: str) -> Run:
-    return Run(f"{IDN_HINDI} --model {model} --steps 400", minutes=5)
+    return Run(f"{IDN_HINDI} --model {model} --steps 250", minutes=1.5)
 
 
-TSSN_BHSIG = Run(f"Bengali Hindi {TSSN} --split 55/5/40 --steps 500", minutes=2.5)
-IDN_MIXED = Run("Bengali Hindi --model idn --recipe paper --split 76/5/19 --steps 400", minutes=6)
+TSSN_BHSIG = Run(f"Bengali Hindi {TSSN} --split 55/5/40 --steps 200", minutes=1.2)
+IDN_MIXED = Run("Bengali Hindi --model idn --split 88/2/10 --steps 250", minutes=1.5)
 
 STUDIES = Table(
     "studies",
     "The papers' studies",
     "The budgets are smaller than the papers', so compare rows with each other before comparing"
-    " them with Paper, the source's accuracy. `twin-cnn` trains on 20 Hindi writers in place of 80,"
-    " `tssn` takes 500 steps on CEDAR, and `idn` 400 on Hindi. `osvnet` has its whole budget, on"
+    " them with Paper, the source's accuracy. `twin-cnn` has a fiftieth of its paper's epochs, and"
+    " `tssn` 60 steps on CEDAR. `idn` has 250 steps on Hindi, of the `best` recipe, since the"
+    " paper's learns little in that time. `osvnet` has its whole budget, on"
     " SVC2004. Confusion matrices, loss curves, ROC curves and feature maps are in each row's"
     " report. Not run: `tssn` against ImageNet backbones and against other classifiers, and `idn`"
     " on its authors' Chinese and Uyghur corpora.",
     ["Writers", "Paper", "Accuracy", "At the best test threshold", "EER", "Images seen", "Time"],
     [
-        Row("twin-cnn/untrained", twin_cnn("--steps 0", 0.1)),
-        Row("twin-cnn/rmsprop-128-pairs-10-epochs", twin_cnn(), paper="78"),
+        Row("twin-cnn/untrained", Run(f"{TWIN_CNN} --steps 0", minutes=0.1)),
+        Row("twin-cnn/rmsprop-128-pairs", twin_cnn(), paper="78"),
         Row("twin-cnn/adam", twin_cnn("--optimizer adam"), paper="50"),
         Row("twin-cnn/sgd", twin_cnn("--optimizer sgd"), paper="67"),
-        Row("twin-cnn/32-pairs", twin_cnn("--batch 32", 6), paper="77"),
-        Row("twin-cnn/64-pairs", twin_cnn("--batch 64", 5), paper="76"),
-        Row("twin-cnn/5-epochs", twin_cnn("--epochs 5", 2.3), paper="77"),
-        Row("twin-cnn/15-epochs", twin_cnn("--epochs 15", 7), paper="75"),
+        Row("twin-cnn/32-pairs", twin_cnn("--batch 32"), paper="77"),
+        Row("twin-cnn/64-pairs", twin_cnn("--batch 64"), paper="76"),
+        Row("twin-cnn/half-the-epochs", twin_cnn(epochs=0.1), paper="77"),
+        Row("twin-cnn/half-as-many-again", twin_cnn(epochs=0.3), paper="75"),
         Row("osvnet/untrained", osvnet("--steps 0")),
         Row("osvnet/1-writer", osvnet("--train-writers 1")),
         Row("osvnet/2-writers", osvnet("--train-writers 2")),
@@ -68,7 +69,7 @@ STUDIES = Table(
         Row("tssn/rotated-queries", tssn(), "--queries rotate", paper="62.1"),
         Row("tssn/flipped-queries", tssn(), "--queries flip", paper="57.5"),
         Row("tssn/zoomed-queries", tssn(), "--queries zoom", paper="57.2"),
-        Row("tssn/10-folds", Run(f"CEDAR {TSSN} --steps 500", minutes=2, folds=10), paper="75.07"),
+        Row("tssn/10-folds", Run(f"CEDAR {TSSN} --steps 60", minutes=0.4, folds=10), paper="75.07"),
         Row("tssn/cedar-to-bengali", tssn(), "Bengali"),
         Row("tssn/cedar-to-hindi", tssn(), "Hindi"),
         Row("tssn/bhsig260-to-cedar", TSSN_BHSIG, "CEDAR"),
