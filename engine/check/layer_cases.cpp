@@ -271,11 +271,9 @@ const std::vector<LayerCase>& layer_cases() {
        [](CaseInputs& inputs) {
          return sigmoid(inputs.variable("x", {4, 5}, -4, 4));
        }},
-      {"soft_dtw", "1 to 6 steps",
+      {"soft_dtw", "6 steps",
        [](CaseInputs& inputs) {
-         const Tensor lengths = inputs.constant({4, 1});
-         lengths.write(std::vector<double>{6, 4, 1, 5});
-         return soft_dtw(inputs.variable("x", {4, 1, 6, 3}), lengths,
+         return soft_dtw(inputs.variable("x", {4, 1, 6, 3}),
                          inputs.structs<int32_t>({0, 1, 2, 3, 3, 1}),
                          inputs.structs<int32_t>({1, 3, 0, 2, 0, 1}), {0.4, 0.2});
        }},

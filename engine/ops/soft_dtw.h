@@ -5,7 +5,7 @@
 
 namespace paraph {
 
-// Inputs: x, lengths, and the int32 rows of each pair's two ends.
+// Inputs: x, and the int32 rows of each pair's two ends.
 class SoftDtw final : public Op {
  public:
   explicit SoftDtw(Alignment alignment) : alignment_(alignment) {}
@@ -29,18 +29,16 @@ class SoftDtw final : public Op {
   KernelCall<Kernel> call_on(const Tensors& inputs) const {
     const Tensor& x = inputs[0];
     expect_rank(x, 4, "soft DTW's sequences");
-    const SoftDtwShape shape{x.shape()[0], x.shape()[2], x.shape()[3], inputs[2].shape().front()};
+    const SoftDtwShape shape{x.shape()[0], x.shape()[2], x.shape()[3], inputs[1].shape().front()};
     expect(x.shape()[1] == 1 && shape.steps <= longest_sequence,
            "soft DTW takes images of height 1 and a width of up to 256");
     expect(alignment_.softness > 0, "soft DTW's softness must be above zero");
-    expect_shape(inputs[1], {shape.samples, 1}, "soft DTW's lengths");
-    expect_shape(inputs[2], {shape.pairs, sizeof(int32_t)}, "soft DTW's first rows");
-    expect_shape(inputs[3], {shape.pairs, sizeof(int32_t)}, "soft DTW's second rows");
+    expect_shape(inputs[1], {shape.pairs, sizeof(int32_t)}, "soft DTW's first rows");
+    expect_shape(inputs[2], {shape.pairs, sizeof(int32_t)}, "soft DTW's second rows");
     KernelCall call(x.device(), Kernel{x.dtype(), shape, alignment_});
     call.reads(call->inputs.x, x);
-    call.reads(call->inputs.lengths, inputs[1]);
-    call.reads(call->inputs.first_rows, inputs[2]);
-    call.reads(call->inputs.second_rows, inputs[3]);
+    call.reads(call->inputs.first_rows, inputs[1]);
+    call.reads(call->inputs.second_rows, inputs[2]);
     return call;
   }
 
@@ -49,19 +47,9 @@ class SoftDtw final : public Op {
 
 // [pairs][1] wide distances between sequences of `x`, which is [samples][1][steps][channels]. Every
 // row must name a sample.
-inline Tensor soft_dtw(const Tensor& x, const Tensor& lengths, const Tensor& first_rows,
-                       const Tensor& second_rows, Alignment alignment) {
-  return call_op(std::make_shared<SoftDtw>(alignment), {x, lengths, first_rows, second_rows});
-}
-
-// [samples][1]: the lengths of sequences that are padded with zeros, after layers with that stride.
-// It has no gradient.
-inline Tensor sequence_lengths(const Tensor& x, int stride) {
-  expect_rank(x, 4, "padded sequences");
-  const Shape& shape = x.shape();
-  KernelCall call(x.device(), SequenceLengths{x.dtype(), shape[0], shape[2], shape[3], stride});
-  call.reads(call->x, x);
-  return call.writes(call->lengths, {shape[0], 1}, x.dtype());
+inline Tensor soft_dtw(const Tensor& x, const Tensor& first_rows, const Tensor& second_rows,
+                       Alignment alignment) {
+  return call_op(std::make_shared<SoftDtw>(alignment), {x, first_rows, second_rows});
 }
 
 }  // namespace paraph

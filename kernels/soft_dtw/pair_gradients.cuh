@@ -7,7 +7,7 @@
 
 namespace paraph {
 
-// They are [pairs][first, second][steps][channels], and need not be written in the padding.
+// They are [pairs][first, second][steps][channels].
 inline size_t pair_gradient_count(SoftDtwShape shape) {
   return size_t{2} * shape.pairs * shape.sequence_count();
 }
@@ -18,10 +18,8 @@ void sum_pair_gradients(const SoftDtwBackward& op, const Wide<T>* parts, const C
     const int size = op.shape.sequence_count();
     const int64_t sample = index / size;
     const int64_t place = index % size;
-    const int64_t step = place / op.shape.channels;
-    const bool is_padding = Wide<T>(step) >= Wide<T>(as<T>(op.inputs.lengths)[sample]);
     Wide<T> sum = 0;
-    for (int64_t pair = 0; pair < op.shape.pairs && !is_padding; ++pair) {
+    for (int64_t pair = 0; pair < op.shape.pairs; ++pair) {
       if (op.inputs.first_rows[pair] == sample) sum += parts[2 * pair * size + place];
       if (op.inputs.second_rows[pair] == sample) sum += parts[(2 * pair + 1) * size + place];
     }

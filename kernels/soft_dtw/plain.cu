@@ -38,8 +38,8 @@ class Table {
   template <class T>
   PARAPH_HD Real fill(SequencePair<T> pair) const {
     const int channels = shape_.channels;
-    for (int i = -1; i < pair.first_length; ++i) {
-      for (int j = -1; j < pair.second_length; ++j) {
+    for (int i = -1; i < shape_.steps; ++i) {
+      for (int j = -1; j < shape_.steps; ++j) {
         if (i < 0 || j < 0) {
           at(i, j) = {i == j ? 0 : Real(unreachable), 0};
           continue;
@@ -52,7 +52,7 @@ class Table {
         at(i, j) = {cost + arrival(i, j).total, 0};
       }
     }
-    return at(pair.first_length - 1, pair.second_length - 1).total;
+    return at(shape_.steps - 1, shape_.steps - 1).total;
   }
 
  private:
@@ -71,8 +71,7 @@ void forward(const SoftDtwForward& op, const Context& context) {
     for (int index = thread; index < op.shape.pairs; index += tables) {
       const SequencePair<T> pair = op.inputs.pair<T>(op.shape, index);
       const Real total = table.fill(pair);
-      as<Real>(op.distances)[index] =
-          total * distance_per_total(total, pair.first_length, pair.second_length);
+      as<Real>(op.distances)[index] = total * distance_per_total(total, op.shape.steps);
     }
   });
 }
@@ -83,12 +82,13 @@ PARAPH_HD void pair_backward(const SoftDtwBackward& op, int index, const Table<W
   using Real = Wide<T>;
   const SequencePair<T> pair = op.inputs.pair<T>(op.shape, index);
   const int channels = op.shape.channels;
+  const int last = op.shape.steps - 1;
   for (int at = 0; at < op.shape.sequence_count(); ++at) d_first[at] = d_second[at] = 0;
   const Real total = table.fill(pair);
-  table.at(pair.first_length - 1, pair.second_length - 1).gradient =
-      as<Real>(op.dy)[index] * distance_per_total(total, pair.first_length, pair.second_length);
-  for (int i = pair.first_length - 1; i >= 0; --i) {
-    for (int j = pair.second_length - 1; j >= 0; --j) {
+  table.at(last, last).gradient =
+      as<Real>(op.dy)[index] * distance_per_total(total, op.shape.steps);
+  for (int i = last; i >= 0; --i) {
+    for (int j = last; j >= 0; --j) {
       const Real gradient = table.at(i, j).gradient;
       const Arrival<Real> arrival = table.arrival(i, j);
       table.at(i - 1, j - 1).gradient += gradient * arrival.from_diagonal;
@@ -119,16 +119,6 @@ void backward(const SoftDtwBackward& op, const Context& context) {
   sum_pair_gradients<T>(op, parts, context);
 }
 
-template <class T>
-void measure(const SequenceLengths& op, const Context& context) {
-  for_each_index(context, op.samples, [=] PARAPH_HD(int64_t sample) {
-    const T* x = as<T>(op.x) + sample * op.steps * op.channels;
-    int last = op.steps * op.channels - 1;
-    while (last > 0 && Wide<T>(x[last]) == 0) --last;
-    as<T>(op.lengths)[sample] = T(Wide<T>(ceil_div(last / op.channels + 1, op.stride)));
-  });
-}
-
 template <class Kernel>
 Variant<Kernel> with_tables(Variant<Kernel> variant) {
   variant.workspace_bytes = [](const Kernel& op, const DeviceInfo& /*device*/) {
@@ -142,8 +132,7 @@ Variant<Kernel> with_tables(Variant<Kernel> variant) {
 
 const Registration registration{
     with_tables(plain_variant(forward<bf16>, forward<float>, forward<double>)),
-    with_tables(plain_variant(backward<bf16>, backward<float>, backward<double>)),
-    plain_variant(measure<bf16>, measure<float>, measure<double>)};
+    with_tables(plain_variant(backward<bf16>, backward<float>, backward<double>))};
 
 }  // namespace
 }  // namespace paraph

@@ -56,7 +56,8 @@ constexpr float negligible = 1e-9F;
 class Sweep {
  public:
   Sweep(SoftDtwShape shape, Alignment alignment, const SweepSizes& sizes, float* memory)
-      : channels_(shape.channels),
+      : steps_(shape.steps),
+        channels_(shape.channels),
         alignment_(alignment),
         sizes_(sizes),
         shares_(memory + sizes.dx),
@@ -71,16 +72,14 @@ class Sweep {
   // Returns the last total. With `keeps_shares`, it notes where each cell was reached from.
   template <bool keeps_shares, class T>
   float fill(SequencePair<T> pair) {
-    rows_ = pair.first_length;
-    columns_ = pair.second_length;
     for_each_value([&](int at, int in_planes) { first_[in_planes] = pair.first[at]; },
                    [&](int at, int in_planes) { second_[in_planes] = pair.second[at]; });
     float* totals = lines_[0];     // of the last antidiagonal, by row
     float* diagonals = lines_[1];  // of the one before, and one row up
-    std::fill(totals - 1, diagonals + rows_ + lanes, unreachable);
+    std::fill(totals - 1, diagonals + steps_ + lanes, unreachable);
     diagonals[0] = 0;
     float* shares = shares_;
-    for (int sum = 0; sum < rows_ + columns_ - 1; ++sum) {
+    for (int sum = 0; sum < 2 * steps_ - 1; ++sum) {
       for (int row = last_vector(sum); row >= first_vector(sum); row -= lanes) {
         const Floats above = load(totals + row - 1);
         const Floats reached =
@@ -91,7 +90,7 @@ class Sweep {
       }
     }
     shares_end_ = shares;
-    return totals[rows_ - 1];
+    return totals[steps_ - 1];
   }
 
   // Adds `scale` times the gradient of the last total.
@@ -100,10 +99,10 @@ class Sweep {
     float* going_up = lines_[1];
     // What goes diagonally waits one antidiagonal, and then goes up.
     float waiting[longest_sequence + lanes] = {};
-    std::fill(going_left, going_up + rows_ + lanes, 0.0F);
-    going_left[rows_ - 1] = 1;
+    std::fill(going_left, going_up + steps_ + lanes, 0.0F);
+    going_left[steps_ - 1] = 1;
     const float* shares = shares_end_;
-    for (int sum = rows_ + columns_ - 2; sum >= 0; --sum) {
+    for (int sum = 2 * steps_ - 2; sum >= 0; --sum) {
       for (int row = first_vector(sum); row <= last_vector(sum); row += lanes) {
         shares -= 2 * lanes;
         const Floats arrived = hn::Add(load(going_left + row), load(going_up + row + 1));
@@ -117,7 +116,7 @@ class Sweep {
         if (!hn::AllFalse(f32_tag, matters)) add_cost_gradient(sum, row, gradient);
       }
       // The vector below has left the sweep, and what it last sent up must not arrive twice.
-      if (sum < rows_ && (sum + 1) % lanes == 0) going_up[sum + 1] = 0;
+      if (sum < steps_ && (sum + 1) % lanes == 0) going_up[sum + 1] = 0;
     }
     for_each_value(
         [&](int at, int in_planes) { d_first[at] += 2 * scale * d_first_[in_planes]; },
@@ -127,17 +126,17 @@ class Sweep {
 
  private:
   // The first rows of the vectors that cover the cells whose row and column add up to `sum`.
-  int first_vector(int sum) const { return std::max(sum - columns_ + 1, 0) / lanes * lanes; }
-  int last_vector(int sum) const { return std::min(sum, rows_ - 1) / lanes * lanes; }
-  int place_in_second(int sum, int row) const { return columns_ - 1 - (sum - row); }
+  int first_vector(int sum) const { return std::max(sum - steps_ + 1, 0) / lanes * lanes; }
+  int last_vector(int sum) const { return std::min(sum, steps_ - 1) / lanes * lanes; }
+  int place_in_second(int sum, int row) const { return steps_ - 1 - (sum - row); }
 
   template <class OfFirst, class OfSecond>
   HWY_INLINE void for_each_value(OfFirst of_first, OfSecond of_second) const {
     for (int channel = 0; channel < channels_; ++channel) {
       const int plane = channel * sizes_.line;
-      for (int i = 0; i < rows_; ++i) of_first(i * channels_ + channel, plane + i);
-      for (int j = 0; j < columns_; ++j) {
-        of_second(j * channels_ + channel, plane + columns_ - 1 - j);
+      for (int step = 0; step < steps_; ++step) {
+        of_first(step * channels_ + channel, plane + step);
+        of_second(step * channels_ + channel, plane + steps_ - 1 - step);
       }
     }
   }
@@ -190,6 +189,7 @@ class Sweep {
     return hn::Exp(f32_tag, hn::Max(exponent, splat(lowest_exponent)));
   }
 
+  int steps_;
   int channels_;
   Alignment alignment_;
   float sharpness_ = static_cast<float>(1 / alignment_.softness);
@@ -201,8 +201,6 @@ class Sweep {
   float* d_second_;
   float* lines_[2];
   const float* shares_end_ = nullptr;
-  int rows_ = 0;
-  int columns_ = 0;
 };
 
 template <class T>
@@ -214,8 +212,7 @@ void forward(const SoftDtwForward& op, const Context& context) {
     for (int index = share.index; index < op.shape.pairs; index += share.shares) {
       const SequencePair<T> pair = op.inputs.pair<T>(op.shape, index);
       const float total = sweep.fill<false>(pair);
-      as<float>(op.distances)[index] =
-          total * distance_per_total(total, pair.first_length, pair.second_length);
+      as<float>(op.distances)[index] = total * distance_per_total(total, op.shape.steps);
     }
   });
 }
@@ -234,7 +231,7 @@ void backward(const SoftDtwBackward& op, const Context& context) {
     for (int index = share.index; index < op.shape.pairs; index += share.shares) {
       const SequencePair<T> pair = op.inputs.pair<T>(op.shape, index);
       const float total = sweep.fill<true>(pair);
-      const float slope = distance_per_total(total, pair.first_length, pair.second_length);
+      const float slope = distance_per_total(total, op.shape.steps);
       sweep.add_gradients(as<float>(op.dy)[index] * slope, dx + (pair.first - as<T>(op.inputs.x)),
                           dx + (pair.second - as<T>(op.inputs.x)));
     }

@@ -1,4 +1,4 @@
-// Soft dynamic time warping (Cuturi and Blondel 2017) between pairs of sequences of vectors.
+// Soft dynamic time warping (Cuturi and Blondel 2017) between equally long sequences of vectors.
 //
 // Cell (i, j) of a pair's table stands for step i of the first sequence meeting step j of the
 // second, and costs their squared distance. A path goes from (0, 0) to the last cell, by steps
@@ -44,22 +44,21 @@ PARAPH_HD Arrival<Real> arrive(Real diagonal, Real above, Real left, Real softne
   return {least - softness * std::log(sum), diagonal * share, above * share, left * share};
 }
 
-// The distance is the last total over the mean length. A soft minimum lies below the true one, so
+// The distance is the last total over the length. A soft minimum lies below the true one, so
 // cutting it off at zero puts a sequence at exactly zero from itself. This is the factor.
 template <class Real>
-PARAPH_HD Real distance_per_total(Real total, int first_length, int second_length) {
-  return total < 0 ? 0 : Real(2) / Real(first_length + second_length);
+PARAPH_HD Real distance_per_total(Real total, int steps) {
+  return total < 0 ? 0 : 1 / Real(steps);
 }
 
 struct SoftDtwShape {
   int samples;
-  int steps;  // each sequence is padded to this many
+  int steps;
   int channels;
   int pairs;
 
   PARAPH_HD int sequence_count() const { return steps * channels; }
   PARAPH_HD int64_t count() const { return int64_t{samples} * sequence_count(); }
-  // The host never sees the lengths, so costs are counted as if nothing were padding.
   double cells() const { return 1.0 * pairs * steps * steps; }
 };
 
@@ -68,23 +67,17 @@ template <class T>
 struct SequencePair {
   const T* first;
   const T* second;
-  int first_length;
-  int second_length;
 };
 
 struct SoftDtwInputs {
-  const void* x;        // [samples][steps][channels]
-  const void* lengths;  // [samples], whole numbers from 1 to `steps`
+  const void* x;  // [samples][steps][channels]
   const int32_t* first_rows;
   const int32_t* second_rows;
 
   template <class T>
   PARAPH_HD SequencePair<T> pair(SoftDtwShape shape, int index) const {
-    const int first = first_rows[index];
-    const int second = second_rows[index];
-    return {as<T>(x) + first * shape.sequence_count(), as<T>(x) + second * shape.sequence_count(),
-            static_cast<int>(Wide<T>(as<T>(lengths)[first])),
-            static_cast<int>(Wide<T>(as<T>(lengths)[second]))};
+    return {as<T>(x) + first_rows[index] * shape.sequence_count(),
+            as<T>(x) + second_rows[index] * shape.sequence_count()};
   }
 };
 
@@ -110,29 +103,14 @@ struct SoftDtwBackward {
   Alignment alignment;
   SoftDtwInputs inputs;
   const void* dy;  // [pairs], wide
-  void* dx;        // zero in the padding
+  void* dx;
 
   Cost cost() const {
     return {shape.cells() * (8 * shape.channels + 30), bytes_of(2 * shape.count(), dtype)};
   }
 };
 
-// The most steps that bf16 can count.
+// A block has a thread for each step, and holds a sequence and its gradient in shared memory.
 constexpr int longest_sequence = 256;
-
-// How many steps of each sequence come before its padding of zeros, over `stride` and rounded up,
-// and at least 1.
-struct SequenceLengths {
-  static constexpr std::string_view name = "sequence_lengths";
-  DType dtype;
-  int samples;
-  int steps;
-  int channels;
-  int stride;
-  const void* x;
-  void* lengths;
-
-  Cost cost() const { return {0, bytes_of(int64_t{samples} * steps * channels, dtype)}; }
-};
 
 }  // namespace paraph

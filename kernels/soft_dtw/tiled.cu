@@ -27,14 +27,14 @@ __host__ __device__ int plane_size(int threads) { return threads + 1; }
 class Wavefront {
  public:
   template <class T>
-  __device__ Wavefront(SequencePair<T> pair, int channels)
-      : rows_(pair.first_length), columns_(pair.second_length) {
+  __device__ Wavefront(SequencePair<T> pair, SoftDtwShape shape) : steps_(shape.steps) {
+    const int channels = shape.channels;
 #pragma unroll
     for (int channel = 0; channel < most_channels; ++channel) {
-      const bool exists = row_ < rows_ && channel < channels;
+      const bool exists = row_ < steps_ && channel < channels;
       own_[channel] = exists ? Wide<T>(pair.first[row_ * channels + channel]) : 0;
     }
-    for (int at = row_; at < columns_ * most_channels; at += threads_) {
+    for (int at = row_; at < steps_ * most_channels; at += threads_) {
       const int column = at / most_channels;
       const int channel = at % most_channels;
       second_[channel * plane_ + column] =
@@ -43,7 +43,7 @@ class Wavefront {
     __syncthreads();
   }
 
-  // Returns the last total to all threads. `shares`, if given, is [columns + rows][threads].
+  // Returns the last total to all threads. `shares`, if given, is [2 * steps][threads].
   __device__ float fill(Alignment alignment, Shares* shares) const {
     const auto softness = static_cast<float>(alignment.softness);
     const auto penalty = static_cast<float>(alignment.warp_penalty);
@@ -67,7 +67,7 @@ class Wavefront {
       }
       __syncthreads();
     }
-    const float last = mailbox(last_sum())[rows_ - 1];
+    const float last = mailbox(last_sum())[steps_ - 1];
     __syncthreads();
     return last;
   }
@@ -80,11 +80,11 @@ class Wavefront {
     for (int channel = 0; channel < most_channels; ++channel) sums[channel * plane_ + row_] = 0;
     __syncthreads();
     float own_sums[most_channels] = {};
-    float going_left = row_ == rows_ - 1 ? seed : 0;
+    float going_left = row_ == steps_ - 1 ? seed : 0;
     float waiting = 0;  // what goes diagonally waits one antidiagonal, and then goes up
     for (int sum = last_sum(); sum >= 0; --sum) {
       if (has_cell(sum)) {
-        const float gradient = going_left + (row_ == rows_ - 1 ? 0 : mailbox(sum + 1)[row_ + 1]);
+        const float gradient = going_left + (row_ == steps_ - 1 ? 0 : mailbox(sum + 1)[row_ + 1]);
         const Shares share = shares[sum * threads_ + row_];
         going_left = gradient * share.from_left;
         mailbox(sum)[row_] = gradient * share.from_above + waiting;
@@ -100,19 +100,19 @@ class Wavefront {
     }
 #pragma unroll
     for (int channel = 0; channel < most_channels; ++channel) {
-      if (row_ < rows_ && channel < channels)
+      if (row_ < steps_ && channel < channels)
         d_first[row_ * channels + channel] = own_sums[channel];
     }
-    for (int at = row_; at < columns_ * channels; at += threads_) {
+    for (int at = row_; at < steps_ * channels; at += threads_) {
       d_second[at] = sums[at % channels * plane_ + at / channels];
     }
   }
 
  private:
   // `sum` is a cell's row plus its column, which names its antidiagonal.
-  __device__ int last_sum() const { return rows_ + columns_ - 2; }
+  __device__ int last_sum() const { return 2 * steps_ - 2; }
   __device__ bool has_cell(int sum) const {
-    return row_ < rows_ && sum >= row_ && sum - row_ < columns_;
+    return row_ < steps_ && sum >= row_ && sum - row_ < steps_;
   }
   __device__ float gap(int sum, int channel) const {
     return own_[channel] - second_[channel * plane_ + sum - row_];
@@ -124,18 +124,16 @@ class Wavefront {
   int threads_ = static_cast<int>(blockDim.x);
   int plane_ = plane_size(threads_);
   float* second_ = shared_memory<float>() + 2 * plane_;
-  int rows_;
-  int columns_;
+  int steps_;
   float own_[most_channels];
 };
 
 template <class T>
 __global__ void forward_kernel(SoftDtwForward op) {
   const SequencePair<T> pair = op.inputs.pair<T>(op.shape, blockIdx.x);
-  const float total = Wavefront(pair, op.shape.channels).fill(op.alignment, nullptr);
+  const float total = Wavefront(pair, op.shape).fill(op.alignment, nullptr);
   if (threadIdx.x > 0) return;
-  as<float>(op.distances)[blockIdx.x] =
-      total * distance_per_total(total, pair.first_length, pair.second_length);
+  as<float>(op.distances)[blockIdx.x] = total * distance_per_total(total, op.shape.steps);
 }
 
 // A table's shares do not fit in shared memory. Each block has room for one table in the workspace,
@@ -146,9 +144,9 @@ __global__ void backward_kernel(SoftDtwBackward op, float* parts, Shares* all_sh
   const int64_t size = op.shape.sequence_count();
   for (int index = blockIdx.x; index < op.shape.pairs; index += gridDim.x) {
     const SequencePair<T> pair = op.inputs.pair<T>(op.shape, index);
-    const Wavefront wavefront(pair, op.shape.channels);
+    const Wavefront wavefront(pair, op.shape);
     const float total = wavefront.fill(op.alignment, shares);
-    const float slope = distance_per_total(total, pair.first_length, pair.second_length);
+    const float slope = distance_per_total(total, op.shape.steps);
     wavefront.write_gradients(as<float>(op.dy)[index] * slope, shares, op.shape.channels,
                               parts + 2 * size * index, parts + (2 * index + 1) * size);
   }

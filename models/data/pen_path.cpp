@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace paraph {
 namespace {
 
 // In seconds.
-constexpr double usual_step = 0.02;
 constexpr double fine_step = 0.005;
 constexpr double longest_lift = 0.3;
-
-int points_for(double seconds, int most_points) {
-  return std::clamp(static_cast<int>(std::lround(seconds / usual_step)), 2, most_points);
-}
 
 void add_share(PathPoint& sum, const PathPoint& point, double share) {
   sum.position += share * point.position;
@@ -21,23 +17,9 @@ void add_share(PathPoint& sum, const PathPoint& point, double share) {
   sum.contact += share * point.contact;
 }
 
-// Each of `count` points is the mean over its stretch of time, so a long signature does not alias.
-std::vector<PathPoint> averaged(const std::vector<PathPoint>& fine, int count) {
-  const double stretch = static_cast<double>(fine.size()) / count;
-  std::vector<PathPoint> points(count);
-  for (int index = 0; index < count; ++index) {
-    const double begin = index * stretch;
-    const double end = std::min<double>(begin + stretch, fine.size());
-    for (int at = static_cast<int>(begin); at < end; ++at) {
-      const double overlap = std::min(at + 1.0, end) - std::max<double>(at, begin);
-      add_share(points[index], fine[at], overlap / stretch);
-    }
-  }
-  return points;
-}
-
 // Catmull and Rom's spline. Straight lines between the points would put a ripple in the speed.
-PathPoint interpolated(const std::vector<PathPoint>& points, double place) {
+PathPoint interpolated(const std::vector<PathPoint>& points, double progress) {
+  const double place = progress * static_cast<double>(points.size() - 1);
   const int before = static_cast<int>(place);
   const double t = place - before;
   const double weights[] = {t * ((2 - t) * t - 1), t * t * (3 * t - 5) + 2,
@@ -51,9 +33,38 @@ PathPoint interpolated(const std::vector<PathPoint>& points, double place) {
   return point;
 }
 
+// Each of `count` points is the mean over its stretch of time, so a long signature does not alias.
+std::vector<PathPoint> resampled(const std::vector<PathPoint>& fine, int count) {
+  const int parts = (static_cast<int>(fine.size()) + count - 1) / count;
+  const int last = count * parts - 1;
+  std::vector<PathPoint> points(count);
+  for (int part = 0; part <= last; ++part) {
+    add_share(points[part / parts], interpolated(fine, 1.0 * part / last), 1.0 / parts);
+  }
+  return points;
+}
+
+struct WaveSum {
+  double height = 0;
+  double area = 0;  // under them so far, which is zero again at the end
+};
+
+WaveSum sum_of(const Waves& waves, double progress) {
+  WaveSum sum;
+  double frequency = std::numbers::pi;
+  Vector2 phase = std::polar(1.0, frequency * progress);
+  for (const double height : waves) {
+    sum.height += height * phase.real();
+    sum.area += height * phase.imag() / frequency;
+    phase *= phase;
+    frequency *= 2;
+  }
+  return sum;
+}
+
 }  // namespace
 
-PenPath path_of(const std::vector<PenStroke>& strokes, int most_points) {
+PenPath path_of(const std::vector<PenStroke>& strokes, int count) {
   std::vector<PathPoint> fine;
   const PenState* lifted = nullptr;
   for (const PenStroke& stroke : strokes) {
@@ -70,17 +81,19 @@ PenPath path_of(const std::vector<PenStroke>& strokes, int most_points) {
     for (const PenState& state : stroke) fine.push_back({state.position, state.pressure, 1});
     lifted = &stroke.back();
   }
-  const double seconds = static_cast<double>(fine.size()) * fine_step;
-  return {averaged(fine, points_for(seconds, most_points)), seconds};
+  return {resampled(fine, count), static_cast<double>(fine.size()) * fine_step};
 }
 
-PenPath changed(const PenPath& path, const PathChange& change, int most_points) {
+PenPath changed(const PenPath& path, const PathChange& change) {
   PenPath result{.seconds = path.seconds * change.slowing};
-  const int last = points_for(result.seconds, most_points) - 1;
-  const double pace = (static_cast<double>(path.points.size()) - 1) / last;
+  const int last = static_cast<int>(path.points.size()) - 1;
   for (int index = 0; index <= last; ++index) {
-    PathPoint point = interpolated(path.points, pace * (change.backwards ? last - index : index));
+    const double progress = 1.0 * index / last;
+    const double source = progress + sum_of(change.rhythm, progress).area;
+    PathPoint point = interpolated(path.points, change.backwards ? 1 - source : source);
     point.position = point.position.real() * change.x_axis + point.position.imag() * change.y_axis;
+    point.pressure = std::lerp(1, point.pressure, change.pressure_swing) *
+                     (1 + sum_of(change.pressure_drift, progress).height);
     if (change.without_pressure) point.pressure = 1;
     result.points.push_back(point);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "models/data/motion.h"
@@ -18,19 +19,25 @@ struct PenPath {
   double seconds = 0;
 };
 
-// The pen crosses each lift in a straight line. Steps are 20 ms, or as much longer as it takes to
-// stay within `most_points`.
-PenPath path_of(const std::vector<PenStroke>& strokes, int most_points);
+// The pen crosses each lift in a straight line. A slow and a quick signature get the same `count`
+// of points, so a short one is seen in fine detail and a change of tempo needs no warping.
+PenPath path_of(const std::vector<PenStroke>& strokes, int count);
+
+// The heights of cosines with a half, one, two and four periods over the signature.
+using Waves = std::array<double, 4>;
 
 // Makes another signature of one: see Augmentation.
 struct PathChange {
   Vector2 x_axis{1, 0};  // where each axis goes
   Vector2 y_axis{0, 1};
   double slowing = 1;
+  Waves rhythm{};  // the pace is one plus these
   bool backwards = false;
+  double pressure_swing = 1;  // scales the pressure's distance from one
+  Waves pressure_drift{};     // it is then scaled by one plus these
   bool without_pressure = false;
 };
 
-PenPath changed(const PenPath& path, const PathChange& change, int most_points);
+PenPath changed(const PenPath& path, const PathChange& change);
 
 }  // namespace paraph

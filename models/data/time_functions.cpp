@@ -77,7 +77,7 @@ float bounded(double value) { return static_cast<float>(std::clamp(value, -6.0, 
 
 }  // namespace
 
-std::vector<float> time_functions(PenPath path, int steps) {
+std::vector<float> time_functions(PenPath path) {
   remove_units(path);
   const std::vector<PathPoint>& points = path.points;
   const auto velocity = rates_of(path, [&](int at) { return points[at].position; });
@@ -89,7 +89,7 @@ std::vector<float> time_functions(PenPath path, int steps) {
   const double force = size_on_paper(path, 1, [&](int at) { return acceleration[at]; });
   const double pulse = size_on_paper(path, 1, [&](int at) { return pressure_rate[at]; });
 
-  std::vector<float> values(size_t{1} * steps * time_function_count);
+  std::vector<float> values(points.size() * time_function_count);
   const int count = static_cast<int>(points.size());
   const float log_duration = bounded(2 * std::log(path.seconds / usual_seconds));
   for (int at = 0; at < count; ++at) {
@@ -120,7 +120,7 @@ std::vector<float> time_functions(PenPath path, int steps) {
 }
 
 std::vector<float> time_functions(const PenTrace& trace, int steps) {
-  return time_functions(path_of(recover_motion(trace), steps), steps);
+  return time_functions(path_of(recover_motion(trace), steps));
 }
 
 PenPath path_behind(std::span<const float> functions) {
@@ -128,7 +128,6 @@ PenPath path_behind(std::span<const float> functions) {
   for (size_t start = 0; start < functions.size(); start += time_function_count) {
     TimeFunctions row;
     std::memcpy(&row, &functions[start], sizeof(row));
-    if (row.progress == 0) break;
     const double pressure = 1 + usual_pressure_swing * row.pressure;
     path.points.push_back({{row.x, row.y}, pressure, 1 - row.lift / 2.0});
     if (start == 0) path.seconds = usual_seconds * std::exp(row.log_duration / 2);

@@ -10,9 +10,8 @@ namespace paraph {
 
 constexpr int time_function_count = 16;
 
-// [steps][time_function_count], each of a size near one, and zeros after the path's end. No step of
-// the path is all zeros.
-std::vector<float> time_functions(PenPath path, int steps);
+// [points][time_function_count], each of a size near one.
+std::vector<float> time_functions(PenPath path);
 
 // A trace too short to judge is an InputError that gives the cause alone.
 std::vector<float> time_functions(const PenTrace& trace, int steps);

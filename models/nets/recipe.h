@@ -67,6 +67,9 @@ struct Augmentation {
   // writer's.
   double writer_tempo = 0;  // the logarithm of the most slowing or hastening
   double sample_tempo = 0;
+  double writer_rhythm = 0;          // the most height of each wave in PathChange::rhythm
+  double writer_pressure_drift = 0;  // the same for PathChange::pressure_drift
+  double writer_pressure_swing = 0;  // the logarithm of the most PathChange::pressure_swing
   double mirror_chance = 0;
   double backwards_chance = 0;
   double no_pressure_chance = 0;

@@ -14,23 +14,25 @@ constexpr ConvWindow along_time(int stride = 1) {
   return {.width = 5, .stride_x = stride, .pad_x = 2};
 }
 
-// There is no batch norm, since the padding would enter its statistics.
-Tensors local_features(Layers& layers, const Tensor& input) {
-  constexpr int stride = 2;
-  const Shape& shape = input.shape();
-  const Tensor functions = input.view({shape[0], 1, shape[1], shape[2]});  // 384x16
+Tensor block(Layers& layers, const std::string& number, const Tensor& x, int stride = 1) {
+  const Tensor activation = relu(layers.conv("conv" + number, x, 64, along_time(stride)));
+  return layers.batch_norm("norm" + number, activation);
+}
 
-  Tensor x = relu(layers.conv("conv1", functions, 64, along_time(stride)));  // 192x64
-  x = add(x, relu(layers.conv("conv2", x, 64, along_time())));               // 192x64
-  x = layers.conv("conv3", x, 16, along_time());                             // 192x16
+Tensors local_features(Layers& layers, const Tensor& input) {
+  const Shape& shape = input.shape();
+  Tensor x = input.view({shape[0], 1, shape[1], shape[2]});  // 256x16
+  x = block(layers, "1", x, /*stride=*/2);                   // 128x64
+  x = add(x, block(layers, "2", x));                         // 128x64
+  x = layers.conv("conv3", x, 16, along_time());             // 128x16
 
   const LayerScope scope("features");
-  return {unit_length(x), sequence_lengths(functions, stride)};
+  return {unit_length(x)};
 }
 
 Tensor aligned_distance(const Tensors& encodings, const Tensor& reference_rows,
                         const Tensor& query_rows) {
-  return soft_dtw(encodings.at(0), encodings.at(1), reference_rows, query_rows,
+  return soft_dtw(encodings.at(0), reference_rows, query_rows,
                   {.softness = 0.05, .warp_penalty = 0.1});
 }
 
@@ -43,26 +45,30 @@ constexpr Recipe best{
     .batches = WriterBatches{.writers = 4, .genuine = 4, .forged = 4, .random_forgery_share = 0.1},
     .augmentation = {.writer = {.rotation = 3.14, .shear = 0.3, .stretch = 0.3},
                      .image = {.rotation = 0.25, .shear = 0.25, .stretch = 0.25},
-                     .writer_tempo = 0.3,
+                     .writer_tempo = 0.5,
                      .sample_tempo = 0.1,
+                     .writer_rhythm = 0.15,
+                     .writer_pressure_drift = 0.1,
+                     .writer_pressure_swing = 0.3,
                      .mirror_chance = 0.5,
                      .backwards_chance = 0.5,
                      .no_pressure_chance = 0.1},
     .optimizer = {.rule = UpdateRule::adamw, .second_decay = 0.99, .weight_decay = 0.05},
     .schedule = {.kind = Schedule::Kind::one_cycle, .rate = 1e-2},
-    .budget = {.steps = 1500, .validations = 4}};
+    // A few validation writers often prefer an early checkpoint by chance, so the last one is kept.
+    .budget = {.steps = 3000, .validations = 1}};
 
 }  // namespace
 
 Network trace_match() {
   return {.name = "trace-match",
-          .height = 384,
+          .height = 256,
           .width = time_function_count,
           .profile_images = 32,
           .encode = local_features,
           .recipes = {best},
           .match = aligned_distance,
-          .usual_spread = 0.45};
+          .usual_spread = 0.55};
 }
 
 }  // namespace paraph

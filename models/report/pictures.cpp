@@ -73,12 +73,11 @@ std::string bars_picture(const std::vector<double>& features) {
   return drawing("features as bars", chart.bars(features, colour_of(Label::genuine)));
 }
 
-// From [steps][functions], a curve for each function. Steps of zeros at the end are padding.
+// From [steps][functions], a curve for each function.
 std::string curves_picture(const std::vector<double>& values, int functions) {
   constexpr double reach = 2.5;
   constexpr int columns = 2;
-  const auto end = std::find_if(values.rbegin(), values.rend(), [](double v) { return v != 0; });
-  const int steps = ceil_div(static_cast<int>(values.rend() - end), functions);
+  const int steps = static_cast<int>(values.size()) / functions;
   const int rows = ceil_div(functions, columns);
   const double width = (drawing_area.right - drawing_area.left) / columns;
   const double height = (drawing_area.bottom - drawing_area.top) / rows;

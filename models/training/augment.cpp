@@ -16,6 +16,12 @@ float noise_of(double deviation, Random& random) {
   return within(std::sqrt(3) * deviation, random);
 }
 
+Waves waves_within(double limit, Random& random) {
+  Waves waves{};
+  for (double& height : waves) height = within(limit, random);
+  return waves;
+}
+
 }  // namespace
 
 WriterAugmenter::Warp::Warp(const WarpLimits& limits, Random& random) {
@@ -50,11 +56,15 @@ WriterAugmenter::WriterAugmenter(const Augmentation& augmentation, const Corpus&
       shared_(augmentation.writer, random) {
   if (corpus.preprocessing == Preprocessing::time_functions) {
     const auto sign = [&] { return random.chance(augmentation.mirror_chance) ? -1.0 : 1.0; };
-    shared_change_ = {.x_axis = sign() * shared_(Vector2(1, 0)),
-                      .y_axis = sign() * shared_(Vector2(0, 1)),
-                      .slowing = std::exp(within(augmentation.writer_tempo, random)),
-                      .backwards = random.chance(augmentation.backwards_chance),
-                      .without_pressure = random.chance(augmentation.no_pressure_chance)};
+    shared_change_ = {
+        .x_axis = sign() * shared_(Vector2(1, 0)),
+        .y_axis = sign() * shared_(Vector2(0, 1)),
+        .slowing = std::exp(within(augmentation.writer_tempo, random)),
+        .rhythm = waves_within(augmentation.writer_rhythm, random),
+        .backwards = random.chance(augmentation.backwards_chance),
+        .pressure_swing = std::exp(within(augmentation.writer_pressure_swing, random)),
+        .pressure_drift = waves_within(augmentation.writer_pressure_drift, random),
+        .without_pressure = random.chance(augmentation.no_pressure_chance)};
     return;
   }
   shared_noise_.resize(corpus.features.empty() ? 0 : corpus.width);
@@ -80,10 +90,9 @@ void WriterAugmenter::add_time_functions(int sample, std::vector<float>& batch) 
   change.x_axis = own(change.x_axis);
   change.y_axis = own(change.y_axis);
   change.slowing *= std::exp(within(augmentation_.sample_tempo, random_));
-  const int steps = corpus_.height;
-  const size_t size = size_t{1} * steps * corpus_.width;
+  const size_t size = size_t{1} * corpus_.height * corpus_.width;
   const PenPath path = path_behind(std::span(corpus_.features).subspan(sample * size, size));
-  const std::vector<float> functions = time_functions(changed(path, change, steps), steps);
+  const std::vector<float> functions = time_functions(changed(path, change));
   batch.insert(batch.end(), functions.begin(), functions.end());
 }
 

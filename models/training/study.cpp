@@ -147,9 +147,11 @@ std::map<std::string, std::string> settings_of(const Recipe& recipe) {
   }
   if (recipe.preprocessing == Preprocessing::time_functions) {
     settings["trace-augmentation"] = fmt::format(
-        "tempo {} and {}, mirror {}, backwards {}, no pressure {}", augmentation.writer_tempo,
-        augmentation.sample_tempo, augmentation.mirror_chance, augmentation.backwards_chance,
-        augmentation.no_pressure_chance);
+        "tempo {} and {}, rhythm {}, pressure drift {} and swing {}, mirror {}, backwards {}, "
+        "no pressure {}",
+        augmentation.writer_tempo, augmentation.sample_tempo, augmentation.writer_rhythm,
+        augmentation.writer_pressure_drift, augmentation.writer_pressure_swing,
+        augmentation.mirror_chance, augmentation.backwards_chance, augmentation.no_pressure_chance);
   }
   return settings;
 }

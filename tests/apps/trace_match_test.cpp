@@ -50,7 +50,7 @@ TEST_F(TraceMatchCommands, DistancesFollowTheMovementAndTheReferencesSpread) {
   EXPECT_LT(distance("a.csv", "a-60.csv"), spread / 10);
 
   const double mean = (distance("a.csv", "c.csv") + distance("b.csv", "c.csv")) / 2;
-  EXPECT_NEAR(distance("a.csv b.csv", "c.csv"), mean * std::sqrt(0.9 / (0.45 + spread)), 1e-3);
+  EXPECT_NEAR(distance("a.csv b.csv", "c.csv"), mean * std::sqrt(1.1 / (0.55 + spread)), 1e-3);
 }
 
 }  // namespace

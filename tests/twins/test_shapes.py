@@ -42,7 +42,7 @@ OUTPUTS = {
         "dense2": [128],
     },
     "stroke-match": {"pool1": [48, 128, 16], "features": [12, 32, 32], "ink": [12, 32, 1]},
-    "trace-match": {"conv1": [1, 192, 64], "conv3": [1, 192, 16]},
+    "trace-match": {"conv1": [1, 128, 64], "conv3": [1, 128, 16]},
     **{name: IDN for name in TWINS if name.startswith("idn")},
 }
 

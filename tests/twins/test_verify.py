@@ -136,7 +136,7 @@ def test_trace_match_aligns_what_it_embeds(folder: Path) -> None:
         words: list[object] = ["--device", device, "--precision", "f32"]
         paraph("embed", run, *files, "--out", folder / "rows.npy", *words, device=device)
         rows = torch.from_numpy(np.load(folder / "rows.npy")).double()
-        encodings = [rows[:, :-1].view(SAMPLES, 1, -1, 16).movedim(-1, 1), rows[:, -1:]]
+        encodings = [rows.view(SAMPLES, 1, -1, 16).movedim(-1, 1)]
         theirs = twin.match([x[[0] * (SAMPLES - 1)] for x in encodings], [x[1:] for x in encodings])
 
         words += ["--reference", files[0], "--query", *files[1:], "--json"]

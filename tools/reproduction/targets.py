@@ -9,7 +9,7 @@ WITH_SYNTHETIC = Run(
     "Bengali Hindi Synthetic --model stroke-match --split 55/5/40 --steps 4000", minutes=3
 )
 CEDAR = Run("CEDAR --model stroke-match", minutes=2, folds=5)
-SVC = Run("SVC2004 --model trace-match", minutes=0.2, folds=4)
+SVC = Run("SVC2004 --model trace-match", minutes=0.5, folds=4)
 
 TARGETS = Table(
     "targets",

@@ -10,18 +10,16 @@ namespace {
 
 using Functions = std::vector<float>;
 
-constexpr int steps = 384;
+constexpr int steps = 256;
 constexpr double turn = 2 * std::numbers::pi;
 
 Functions functions(const PenTrace& trace) { return time_functions(trace, steps); }
 
-int length_of(const Functions& values) { return std::ssize(path_behind(values).points); }
-
-// The root mean square over the steps of the first.
+// The root mean square.
 double difference(const Functions& first, const Functions& second) {
   double squares = 0;
   for (size_t at = 0; at < first.size(); ++at) squares += std::pow(first[at] - second[at], 2);
-  return std::sqrt(squares / length_of(first) / time_function_count);
+  return std::sqrt(squares / steps / time_function_count);
 }
 
 template <class Change>
@@ -42,11 +40,11 @@ PenTrace circles(double seconds, double turns_a_second) {
 
 TEST(TimeFunctions, HaveTheValuesOfCircles) {
   const Functions values = functions(circles(4, 1));
-  ASSERT_EQ(length_of(values), 200);
-  const auto step = std::span(values).subspan(100 * time_function_count, time_function_count);
+  ASSERT_EQ(values.size(), steps * time_function_count);
+  const auto step = std::span(values).subspan(128 * time_function_count, time_function_count);
   // Just past angle 0, and the speed in the headings is softened by a twentieth.
-  const double cosine = std::cos(turn * 0.0075);
-  const double sine = std::sin(turn * 0.0075);
+  const double cosine = std::cos(turn * 0.0053);
+  const double sine = std::sin(turn * 0.0053);
   const double heading = 1.5 / 1.05;
   const std::vector<double> expected{cosine,
                                      sine,
@@ -66,8 +64,6 @@ TEST(TimeFunctions, HaveTheValuesOfCircles) {
                                      turn / 15 / 1.05 / 1.05};
   EXPECT_THAT(std::vector<double>(step.begin(), step.end()),
               testing::Pointwise(testing::DoubleNear(0.02), expected));
-  EXPECT_THAT(Functions(values.begin() + 200 * time_function_count, values.end()),
-              testing::Each(0));
 }
 
 TEST(TimeFunctions, DoNotDependOnUnitsOrOrigins) {
@@ -90,12 +86,18 @@ TEST(TimeFunctions, HardlyDependOnTheRateOrOnAFaultyClock) {
   EXPECT_LT(difference_after(repeats_and_steps_back), 0.15);
 }
 
-TEST(TimeFunctions, OfALongTraceFitAndKeepItsTime) {
-  const Functions values = functions(circles(35, 0.4));  // 7,000 points
-  const PenPath path = path_behind(values);
-  EXPECT_EQ(path.points.size(), steps);
-  EXPECT_NEAR(path.seconds, 35, 1e-3);
-  EXPECT_NEAR(values[200 * time_function_count + 9], std::log(1.05 * 0.4 * turn / 5), 0.02);
+// With fewer, a few more and far more points than steps, resampling must leave no ripple.
+TEST(TimeFunctions, KeepTheTimeAndASteadySpeedAtAnyDuration) {
+  constexpr int log_speed = 9;
+  for (const double seconds : {0.75, 1.5, 2.25, 35.0}) {
+    const Functions values = functions(circles(seconds, 2 / seconds));
+    EXPECT_NEAR(path_behind(values).seconds, seconds, 1e-3);
+    const float middle = values[steps / 2 * time_function_count + log_speed];
+    EXPECT_NEAR(middle, std::log(1.05 * 2 / seconds * turn / 5), 0.02) << seconds;
+    for (int step = steps / 4; step < 3 * steps / 4; ++step) {
+      ASSERT_NEAR(values[step * time_function_count + log_speed], middle, 0.005) << seconds;
+    }
+  }
 }
 
 TEST(TimeFunctions, AreFiniteForAStraightLineAndAFarDot) {
@@ -110,7 +112,7 @@ TEST(TimeFunctions, AreFiniteForAStraightLineAndAFarDot) {
 TEST(PathChanges, GiveTheFunctionsOfTheChangedTrace) {
   const Functions original = functions(pen_scribble());
   const auto after = [&](const PathChange& change) {
-    return time_functions(changed(path_behind(original), change, steps), steps);
+    return time_functions(changed(path_behind(original), change));
   };
   EXPECT_LT(difference(original, after({})), 1e-4);
 
@@ -121,7 +123,20 @@ TEST(PathChanges, GiveTheFunctionsOfTheChangedTrace) {
   }
   const PathChange change{.y_axis = {0.3, -1.2}, .backwards = true, .without_pressure = true};
   EXPECT_LT(difference(functions(trace), after(change)), 1e-3);
-  EXPECT_EQ(length_of(after({.slowing = 1.2})), 180);
+  EXPECT_NEAR(path_behind(after({.slowing = 1.2})).seconds, 1.2 * path_behind(original).seconds,
+              1e-4);
+}
+
+TEST(PathChanges, BendTheRhythmAndThePressureAndKeepBothEnds) {
+  PenPath line{.seconds = 1};
+  for (int index = 0; index <= 8; ++index) line.points.push_back({{index / 8.0, 0}, 1.5, 1});
+  const PenPath path = changed(
+      line, {.rhythm = {0, 0.2, 0, 0}, .pressure_swing = 2, .pressure_drift = {0.1, 0, 0, 0}});
+  EXPECT_NEAR(path.points[0].position.real(), 0, 1e-9);
+  EXPECT_NEAR(path.points[2].position.real(), 0.25 + 0.2 / turn, 1e-9);
+  EXPECT_NEAR(path.points[8].position.real(), 1, 1e-9);
+  EXPECT_NEAR(path.points[0].pressure, 2.2, 1e-9);
+  EXPECT_NEAR(path.points[8].pressure, 1.8, 1e-9);
 }
 
 }  // namespace

@@ -164,8 +164,7 @@ class ObservedStep {
     for (int image = 0; image < corpus_images; ++image) {
       for (int at = 0; at < network.height * network.width; ++at) {
         if (network.defining_recipe().preprocessing == Preprocessing::time_functions) {
-          const bool is_padding = at / network.width >= network.height - 3 * image;
-          corpus.features.push_back(is_padding ? 0 : static_cast<float>(random.normal()));
+          corpus.features.push_back(static_cast<float>(random.normal()));
         } else if (network.height == 1) {
           // Wide enough to bend osvnet's sigmoid, or its batch norm would cancel a bias's gradient.
           corpus.features.push_back(static_cast<float>(4 * random.normal()));
