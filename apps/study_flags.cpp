@@ -3,6 +3,8 @@
 namespace paraph {
 namespace {
 
+const Names<bool> switch_names{{"on", true}, {"off", false}};
+
 CLI::Option* add_amount(CLI::App& app, const std::string& flag, std::optional<double>& value,
                         const std::string& help) {
   const auto keep = [flag, &value](const double& given) {
@@ -28,6 +30,7 @@ StudyFlags::StudyFlags(CLI::App& app) {
            add_choice(app, "--distance", metric_names, study_.distance, "Minkowski's has p = 3"),
            add_choice(app, "--mining", mining_names, study_.mining, "Which forgeries count"),
            add_amount(app, "--margin", study_.margin, "The loss's margin"),
+           add_choice(app, "--dropout", switch_names, study_.dropout, "Whether its layers act"),
            add_choice(app, "--optimizer", optimizer_names, study_.optimizer, "The update rule"),
            add_amount(app, "--learning-rate", study_.learning_rate, "The schedule's peak"),
            add_count(app, "--batch", batch_, "Pairs or triplets a step; for `best`, writers", 1,

@@ -30,6 +30,7 @@ Tensors tower(Layers& layers, Tensor x) {
 constexpr Recipe best{
     .name = "best",
     .preprocessing = Preprocessing::pen_features,
+    .dropout = false,
     .loss = Loss::triplet,
     .pair_loss = {.margins = {.forged = 1}, .metric = Metric::manhattan},
     .batches = WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.1},

@@ -59,6 +59,7 @@ RunRecord load_record(const RunFiles& files) {
   try {
     const nlohmann::json object = nlohmann::json::parse(file);
     RunRecord record = object;
+    record.settings.try_emplace("dropout", "true");  // a run that does not say has it
     if (object.contains("init")) object["init"].get_to(record.init);
     return record;
   } catch (const nlohmann::json::exception&) {

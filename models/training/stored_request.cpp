@@ -22,8 +22,6 @@ class StoredSettings {
     return found->second;
   }
 
-  bool has(const std::string& name) const { return settings_.contains(name); }
-
   bool says(const std::string& name, std::string_view words) const {
     return text(name).find(words) != std::string::npos;
   }
@@ -81,7 +79,7 @@ Recipe recipe_of(const Network& network, const StoredSettings& stored) {
   Recipe recipe = network.recipe(stored.text("recipe"));
   recipe.preprocessing = parse_preprocessing(stored.text("preprocessing"));
   recipe.unit_embeddings = stored.says("unit-embeddings", "true");
-  recipe.dropout = !stored.has("dropout") || stored.says("dropout", "true");
+  recipe.dropout = stored.says("dropout", "true");
   recipe.head = stored.choice("head", head_names);
   recipe.loss = stored.choice("loss", loss_names);
   PairLossSettings& pair_loss = recipe.pair_loss;

@@ -99,6 +99,7 @@ Recipe changed_by(const Study& study, const Network& network, Recipe recipe) {
   change_loss_and_head(network, study, recipe);
   change_pair_loss(study, recipe);
   change_optimizer(study.optimizer.value_or(recipe.optimizer.rule), recipe.optimizer);
+  recipe.dropout = study.dropout.value_or(recipe.dropout);
   recipe.schedule.rate = study.learning_rate.value_or(recipe.schedule.rate);
   recipe.budget = study.budget.value_or(recipe.budget);
   recipe.budget.validations = study.validations.value_or(recipe.budget.validations);

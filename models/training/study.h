@@ -15,6 +15,7 @@ struct Study {
   std::optional<Metric> distance;
   std::optional<Mining> mining;
   std::optional<double> margin;
+  std::optional<bool> dropout;
   std::optional<UpdateRule> optimizer;
   std::optional<double> learning_rate;
   std::optional<int> batch;  // pairs or triplets; in a recipe that takes all pairs, writers

@@ -72,6 +72,7 @@ TEST_F(Resuming, EachChangeIsRefusedByName) {
            {"--train-writers 2", "train-writers was 3, not 2"},
            {"--features 100", "input was 1x47, not 1x100"},
            {"--steps 30", "budget was 20 steps"},
+           {"--dropout off", "dropout was true, not false"},
            {"--batch 2", "batch was 3 writers"},
            {"--learning-rate 0.003", "learning-rate was 0.002, not 0.003"},
            {"--optimizer sgd", "optimizer was adamw, not sgd"},
@@ -194,7 +195,7 @@ TEST_F(Resuming, RefusesAConstantThatHasChangedSince) {
 TEST_F(Resuming, ReadsBackEveryKindOfSetting) {
   for (const std::string flags :
        {"--recipe paper --steps 1", "--recipe triplet --epochs 0.01", "--minutes 1e-05",
-        "--steps 1 --head classifier", "--steps 2 --validations 1",
+        "--steps 1 --head classifier", "--steps 2 --validations 1 --dropout on",
         "--steps 1 --loss cross-entropy --optimizer sgd",
         "--steps 1 --fold 2/5 --train-writers 1 --split-seed 3 --features 100",
         "--steps 1 --mining semi-hard --distance minkowski --margin 0.3"}) {

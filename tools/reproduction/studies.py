@@ -55,6 +55,7 @@ STUDIES = Table(
         Row("osvnet/10-writers", osvnet("--train-writers 10")),
         Row("osvnet/20-writers", osvnet("--train-writers 20")),
         Row("osvnet/all-writers", osvnet()),
+        Row("osvnet/all-writers-no-dropout", osvnet("--dropout off")),
         Row("osvnet/1-writer-genuine-pairs-only", osvnet("--train-writers 1"), "--against none"),
         Row("osvnet/all-writers-genuine-pairs-only", osvnet(), "--against none"),
         Row("tssn/untrained", Run(f"{TSSN_CEDAR} --steps 0", minutes=0.1)),
