@@ -192,6 +192,14 @@ TEST_F(Resuming, RefusesAConstantThatHasChangedSince) {
   expect_refused(resume, "schedule-constants was warm-up 0.5");
 }
 
+TEST_F(Resuming, ItsBudgetGivenAgainKeepsItsValidations) {
+  succeed(
+      "train pens --out run --overwrite --model osvnet --device cpu --threads 1 --steps 2 "
+      "--validations 1");
+  EXPECT_THAT(succeed(resume + "--steps 2").err, HasSubstr("finished already"));
+  expect_refused(resume + "--validations 2", "budget was 2 steps, 1 validations");
+}
+
 TEST_F(Resuming, ReadsBackEveryKindOfSetting) {
   for (const std::string flags :
        {"--recipe paper --steps 1", "--recipe triplet --epochs 0.01", "--minutes 1e-05",
