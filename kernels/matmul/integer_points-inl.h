@@ -12,7 +12,7 @@ constexpr float input_length = 92000;
 constexpr float weight_length = 23000;
 constexpr float least_magnitude = 1e-30F;  // keeps a unit from being zero
 
-// So much of a point is no larger than the largest of its inputs.
+// A point times its share is no larger than the largest of its inputs.
 constexpr auto point_shares = [] {
   std::array<float, 6> of_row{};
   for (size_t row = 0; row < 6; ++row) {
@@ -23,6 +23,7 @@ constexpr auto point_shares = [] {
     shares[point] = 1 / (of_row[point / 6] * of_row[point % 6]);
   return shares;
 }();
+constexpr float least_point_share = *std::min_element(point_shares.begin(), point_shares.end());
 
 // Adding 1.5 * 2^23 rounds to an integer, which is then the low half of the float.
 HWY_INLINE Floats to_integer_words(Floats first, Floats second, Floats per_unit) {
@@ -92,7 +93,9 @@ HWY_INLINE float unit_of_tile(const bf16* (&pixels)[36], int words) {
     }
   }
   squares = across_lanes(squares, [](Floats one, Floats other) { return one + other; });
-  return peak[0] * std::max(1 / largest_integer, std::sqrt(squares[0]) / input_length);
+  const float share_of_peak = std::max(1 / largest_integer, std::sqrt(squares[0]) / input_length);
+  // In this order the unit overflows whenever a point may. An infinite point would round to zero.
+  return (peak[0] / least_point_share) * (share_of_peak * least_point_share);
 }
 
 HWY_FLATTEN void to_integer_points(const Transform& given) {

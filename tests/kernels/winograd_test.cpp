@@ -49,20 +49,24 @@ double error_of(const Values& x, const Values& weight) {
                         convolve("plain", x, weight).data(), shape.out_count());
 }
 
+// Those of one row of B', along both sides of an image.
+int worst_sign(int64_t index) {
+  constexpr int signs[]{1, -1, -1, 1, 1, 1};
+  const int64_t pixel = index / shape.channels;
+  return signs[pixel % 6] * signs[pixel / 6 % 6];
+}
+
 class IntegerPoints : public testing::Test {
   void SetUp() override {
     if (matmul::bf16_multiplier() == nullptr) GTEST_SKIP() << "no AVX-512 BF16";
   }
 };
 
-// All channels agree, and the signs are those of one row of B', so a point's sum is at its bound.
-// With one channel alone, so is the point itself.
+// All channels agree, so a point's sum is at its bound. With one channel alone, so is the point.
 TEST_F(IntegerPoints, DoNotOverflowOnTheWorstSigns) {
-  constexpr int signs[]{1, -1, -1, 1, 1, 1};
   for (const int channels : {1, shape.channels}) {
     const Values x = values_of(shape.in_count(), [&](int64_t index) {
-      const int64_t pixel = index / shape.channels;
-      return index % shape.channels < channels ? signs[pixel % 6] * signs[pixel / 6 % 6] : 0;
+      return index % shape.channels < channels ? worst_sign(index) : 0;
     });
     const Values weight = values_of(
         shape.weight_count(), [&](int64_t index) { return index % shape.channels < channels; });
@@ -74,6 +78,15 @@ TEST_F(IntegerPoints, TakeAnyMagnitude) {
   for (const double size : {0.0, 1e-25, 1.0, 1e25}) {
     const Values weight = normal(shape.weight_count(), size == 0 ? 0 : 1 / size);
     EXPECT_LE(error_of(normal(shape.in_count(), size), weight), tolerance_of(DType::bf16)) << size;
+  }
+}
+
+// The inputs are finite, and a point is not.
+TEST_F(IntegerPoints, DoNotTakeAnOverflowedPointForZero) {
+  const Values x =
+      values_of(shape.in_count(), [](int64_t index) { return 1e38 * worst_sign(index); });
+  for (const bf16 y : convolve("winograd_int16", x, normal(shape.weight_count(), 1e-20))) {
+    ASSERT_FALSE(std::isfinite(y));
   }
 }
 
