@@ -8,12 +8,12 @@
 namespace paraph {
 namespace {
 
-void time_variant(benchmark::State& state, const Subject& subject, size_t variant) {
-  const Launch launch = subject.bind().at(variant);
-  const Buffer workspace(subject.device, launch.workspace_bytes);
+void time_variant(benchmark::State& state, const TimedKernel& timed, size_t variant) {
+  const Launch launch = timed.bind().at(variant);
+  const Buffer workspace(timed.device, launch.workspace_bytes);
   ColdTime time{};
   for ([[maybe_unused]] auto iteration : state) {
-    time = time_from_cold(launch, {subject.device, workspace.data()});
+    time = time_from_cold(launch, {timed.device, workspace.data()});
     state.SetIterationTime(time.seconds);
   }
   state.counters["spread"] = time.spread;
@@ -21,13 +21,13 @@ void time_variant(benchmark::State& state, const Subject& subject, size_t varian
   state.counters["FLOP"] = {launch.cost.flops, benchmark::Counter::kIsRate};
   state.counters["bytes"] = {launch.cost.bytes, benchmark::Counter::kIsRate};
   state.SetLabel(fmt::format("{}{}", variant == 0 ? "default" : "",
-                             subject.device.info().is_emulated ? " emulated" : ""));
+                             timed.device.info().is_emulated ? " emulated" : ""));
 }
 
 }  // namespace
 
-void register_variants(const Subject& subject, const std::vector<Launch>& variants) {
-  const bool is_cuda = subject.device.info().is_cuda;
+void register_variants(const TimedKernel& timed, const std::vector<Launch>& variants) {
+  const bool is_cuda = timed.device.info().is_cuda;
   for (size_t variant = 0; variant < variants.size(); ++variant) {
     const Launch& launch = variants[variant];
     // On a CPU, `plain` takes up to a minute on a large product.
@@ -35,9 +35,9 @@ void register_variants(const Subject& subject, const std::vector<Launch>& varian
     const bool is_spare_plain = launch.rung == Rung::plain && variant > 0;
     if (!is_cuda && is_spare_plain && launch.cost.flops > most_plain_flops) continue;
     const std::string name =
-        fmt::format("{}/{}/{}/{}/{}", is_cuda ? "cuda" : "cpu", name_of(subject.precision),
-                    launch.kernel, subject.label, launch.variant);
-    benchmark::RegisterBenchmark(name.c_str(), time_variant, subject, variant)
+        fmt::format("{}/{}/{}/{}/{}", is_cuda ? "cuda" : "cpu", name_of(timed.precision),
+                    launch.kernel, timed.label, launch.variant);
+    benchmark::RegisterBenchmark(name.c_str(), time_variant, timed, variant)
         ->UseManualTime()
         ->Iterations(1)
         ->Unit(benchmark::kMicrosecond);

@@ -9,7 +9,7 @@
 namespace paraph {
 
 // One kernel on one shape.
-struct Subject {
+struct TimedKernel {
   Device& device;
   DType precision;
   std::string label;
@@ -18,6 +18,6 @@ struct Subject {
 };
 
 // One benchmark for each of `variants`, which are those that `bind` will return.
-void register_variants(const Subject& subject, const std::vector<Launch>& variants);
+void register_variants(const TimedKernel& timed, const std::vector<Launch>& variants);
 
 }  // namespace paraph

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <optional>
 #include <set>
 #include <tuple>
 
 #include "bench/kernel_timer.h"
+#include "bench/launch_names.h"
 #include "engine/profile/dry_device.h"
 #include "kernels/conv/conv.h"
 #include "models/training/workload.h"
@@ -57,7 +57,7 @@ void register_step(const Step& given, std::string_view suffix, Seen& seen) {
   DryDevice dry(backend.device.info());
   Workload workload(step->request, {dry, backend.precision, backend.plan});
   const std::vector<PlannedLaunch>& launches = workload.plan().launches();
-  std::map<std::pair<std::string, std::string_view>, int> uses;
+  LaunchNames names;
   for (size_t place = 0; place < launches.size(); ++place) {
     const std::string& layer = launches[place].layer;
     const Launch& launch = launches[place].launch;
@@ -65,9 +65,8 @@ void register_step(const Step& given, std::string_view suffix, Seen& seen) {
         seen.emplace(layer, launch.kernel, launch.cost.flops, launch.cost.bytes).second;
     // cuDNN needs a second launch for a bias and ReLU, so it is also compared without them.
     if (!is_new && (backend.plan.fuse || launch.kernel != ConvForward::name)) continue;
-    const int use = ++uses[{layer, launch.kernel}];
-    const std::string label = fmt::format("{} {}{}{}", step->request.network.name, layer, suffix,
-                                          use > 1 ? fmt::format(" #{}", use) : "");
+    const std::string label = names.next(
+        fmt::format("{} {}{}", step->request.network.name, layer, suffix), launch.kernel);
     register_variants({backend.device, backend.precision, label,
                        [step, place] { return paused.variants_at(step, place); }},
                       launches[place].candidates);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/launch_names.h"
 #include "bench/sweep/outputs.h"
 #include "kernels/check/error.h"
 #include "models/training/workload.h"
@@ -19,16 +20,13 @@ class ShapeNames {
     std::string key = fmt::format("{} {} {}", launch.kernel, launch.cost.flops, launch.cost.bytes);
     for (const Access& operand : planned.operands) key += fmt::format(" {}", operand.bytes);
     std::string& name = names_[key];
-    if (name.empty()) {
-      name = planned.layer + std::string(suffix);
-      if (const int use = ++uses_[{name, launch.kernel}]; use > 1) name += fmt::format(" #{}", use);
-    }
+    if (name.empty()) name = numbered_.next(planned.layer + std::string(suffix), launch.kernel);
     return name;
   }
 
  private:
   std::map<std::string, std::string> names_;
-  std::map<std::pair<std::string, std::string_view>, int> uses_;
+  LaunchNames numbered_;
 };
 
 // One launch of a step that has run as far as that.

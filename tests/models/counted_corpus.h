@@ -6,16 +6,16 @@
 
 namespace paraph {
 
-struct Counts {
+struct WriterCounts {
   int genuine = 0;
   int forged = 0;
   int corpus = 0;
 };
 
 // Writers and labels without pixels, for code that only chooses among samples.
-inline Corpus corpus_of(const std::vector<Counts>& writers) {
+inline Corpus corpus_of(const std::vector<WriterCounts>& writers) {
   Corpus corpus{.height = 16, .width = 24};
-  for (const Counts& counts : writers) {
+  for (const WriterCounts& counts : writers) {
     Writer writer{.corpus = counts.corpus};
     for (int i = 0; i < counts.genuine + counts.forged; ++i) {
       const bool forged = i >= counts.genuine;

@@ -13,7 +13,7 @@ namespace {
 using testing::HasSubstr;
 
 Corpus even_corpus(int writers, int genuine, int forged) {
-  return corpus_of(std::vector<Counts>(writers, {genuine, forged}));
+  return corpus_of(std::vector<WriterCounts>(writers, {genuine, forged}));
 }
 
 std::vector<int> images_in(const Batch& batch) {
