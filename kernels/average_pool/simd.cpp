@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/average_pool/average_pool.h"
+#include "kernels/batch_norm/simd_moments.h"
 #include "kernels/max_pool/simd_cells.h"
 
 #define HWY_TARGET_INCLUDE "kernels/average_pool/simd.cpp"
@@ -80,7 +81,8 @@ void halve(const AveragePoolForward& pool, const Context& context) {
     });
   });
 
-  if (pool.moments.mean) store_moments(pool.moments, shape, x, all_sums, all_squares);
+  if (!pool.moments.mean) return;
+  store_moments(pool.moments, {shape.in_pixels(), shape.channels}, x, all_sums, all_squares);
 }
 
 // Sums the columns under a row of windows, and then each window's columns.

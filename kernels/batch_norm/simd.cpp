@@ -1,5 +1,6 @@
 // Batch norm on the CPU. Each thread streams through its own rows once, so memory bounds all four.
 #include "kernels/batch_norm/batch_norm.h"
+#include "kernels/batch_norm/simd_moments.h"
 
 #define HWY_TARGET_INCLUDE "kernels/batch_norm/simd.cpp"
 #include "kernels/device/simd_columns.h"
@@ -22,10 +23,7 @@ void statistics(const BatchNormStatistics& op, const Context& context) {
     square.add(place, offset * offset);
   };
   for_each_pack<T>(op.shape, add_terms, sums, squares);
-  for (int channel = 0; channel < op.shape.channels; ++channel) {
-    op.moments.store<float>(channel, op.shape.rows, x[channel], sums.total(channel),
-                            squares.total(channel));
-  }
+  store_moments(op.moments, op.shape, x, sums, squares);
 }
 
 template <class T>

@@ -76,7 +76,7 @@ class Convolution : public Pass {
       }
       tasks.take_all([&](int task) {
         convolve_block(context, task / panel_groups_,
-                       Share(panels_.count, panel_groups_, task % panel_groups_));
+                       Part(panels_.count, panel_groups_, task % panel_groups_));
       });
       bias_sums_.add_up(context);
     }
@@ -125,7 +125,7 @@ class Convolution : public Pass {
     }
   }
 
-  Source source_of(const Context& context, Share images, Share rows) const {
+  Source source_of(const Context& context, Part images, Part rows) const {
     const int height = geometry_.y.source_size;
     const int64_t row_bytes = geometry_.padded_row_values * multiplier_.value_bytes();
     if (!is_copied_) return {source_.at(images.begin * height), 0, height * row_bytes, row_bytes};
@@ -148,9 +148,9 @@ class Convolution : public Pass {
     return {copy, first_row, row_count * row_bytes, row_bytes};
   }
 
-  void convolve_block(const Context& context, int block, Share panels) const {
-    const Share images = blocks_.images(block);
-    const Share rows = blocks_.rows(block);
+  void convolve_block(const Context& context, int block, Part panels) const {
+    const Part images = blocks_.images(block);
+    const Part rows = blocks_.rows(block);
     const Source source = source_of(context, images, rows);
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       for_each_span(geometry_.y, rows.begin, rows.end, [&](const Span& down) {
@@ -170,7 +170,7 @@ class Convolution : public Pass {
 
   void convolve_region(const Context& context, const Source& source, int block, int panel,
                        const Span& down, const Span& across) const {
-    const Share images = blocks_.images(block);
+    const Part images = blocks_.images(block);
     const Axis &y = geometry_.y, &x = geometry_.x;
     const int64_t pixel_bytes = geometry_.channels * multiplier_.value_bytes();
     const int64_t out_pixel_bytes = panels_.columns * source_.value_bytes();

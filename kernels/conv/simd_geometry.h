@@ -116,8 +116,8 @@ class Blocks {
   }
 
   int count() const { return groups_ * bands_; }
-  Share images(int block) const { return {images_, groups_, block / bands_}; }
-  Share rows(int block) const { return {rows_, bands_, block % bands_}; }
+  Part images(int block) const { return {images_, groups_, block / bands_}; }
+  Part rows(int block) const { return {rows_, bands_, block % bands_}; }
   int most_images() const { return ceil_div(images_, groups_); }
   int most_rows() const { return ceil_div(rows_, bands_); }
 

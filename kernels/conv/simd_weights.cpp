@@ -55,8 +55,8 @@ class WeightGradient : public Pass {
     {
 #pragma omp for
       for (int task = 0; task < slices_ * groups_; ++task) {
-        const Share blocks(blocks_.count(), slices_, task / groups_);
-        const Share panels(panels_.count, groups_, task % groups_);
+        const Part blocks(blocks_.count(), slices_, task / groups_);
+        const Part panels(panels_.count, groups_, task % groups_);
         float* sums = as<float>(sums_.in(context, task / groups_));
         std::fill(sums + panels.begin * panel_sums_, sums + panels.end * panel_sums_, 0.0F);
         for (int block = blocks.begin; block < blocks.end; ++block) {
@@ -72,7 +72,7 @@ class WeightGradient : public Pass {
 
  private:
   // A sheet is one image of words, made from one image of values or from two.
-  void make_sheets(const Matrix& all, int image_rows, Share sheets, int first_row, int rows,
+  void make_sheets(const Matrix& all, int image_rows, Part sheets, int first_row, int rows,
                    Word* to, int64_t to_stride) const {
     for (int sheet = sheets.begin; sheet < sheets.end; ++sheet, to += rows * to_stride) {
       const int first = sheet * multiplier_.values_per_word() * image_rows + first_row;
@@ -83,18 +83,18 @@ class WeightGradient : public Pass {
 
   // A block's dy lies in one run of memory for each value of a word.
   Matrix dy_of(int block, int run) const {
-    const Share sheets = blocks_.images(block);
-    const Share rows = blocks_.rows(block);
+    const Part sheets = blocks_.images(block);
+    const Part rows = blocks_.rows(block);
     const int height = geometry_.y.positions;
     const int image = sheets.begin * multiplier_.values_per_word() + run * sheets.size();
     return dy_.some_rows((image * height + rows.begin) * geometry_.x.positions,
                          sheets.size() * rows.size() * geometry_.x.positions);
   }
 
-  void add_block(const Context& context, int block, Share panels, float* sums) const {
+  void add_block(const Context& context, int block, Part panels, float* sums) const {
     const Axis &y = geometry_.y, &x = geometry_.x;
-    const Share sheets = blocks_.images(block);
-    const Share rows = blocks_.rows(block);
+    const Part sheets = blocks_.images(block);
+    const Part rows = blocks_.rows(block);
     const int first_x_row = y.first_source(rows.begin);
     const int x_rows = y.end_source(rows.end) - first_x_row;
     const int64_t x_row_words = geometry_.padded_row_values;

@@ -14,7 +14,8 @@ class WinogradConvolution : public WinogradPass {
  public:
   template <class Kernel>
   static bool supports(const Kernel& conv, const Multiplier& multiplier) {
-    const int depth = std::is_same_v<Kernel, ConvForward> ? conv.shape.channels : conv.shape.filters;
+    const int depth =
+        std::is_same_v<Kernel, ConvForward> ? conv.shape.channels : conv.shape.filters;
     return fits(conv.shape, multiplier, SumOver::channels) &&
            (multiplier.operand == DType::f32 || depth <= max_integer_depth);
   }
@@ -58,7 +59,7 @@ class WinogradConvolution : public WinogradPass {
       }
       tasks.take_all([&](int task) {
         convolve_block(context, task / groups_ * block_tiles_,
-                       Share(panels_.count, groups_, task % groups_));
+                       Part(panels_.count, groups_, task % groups_));
       });
       bias_sums_.add_up(context);
     }
@@ -84,7 +85,7 @@ class WinogradConvolution : public WinogradPass {
         transposed_(reserve_apart(taps() * weight_strip * panels_.width, threads_)),
         source_points_(reserve_apart(source_stride_ * winograd_.points, threads_)),
         sum_points_(reserve_apart(sum_stride_ * winograd_.points, threads_)),
- units_(reserve_apart(block_tiles_, threads_)) {}
+        units_(reserve_apart(block_tiles_, threads_)) {}
 
   int taps() const { return window_ * window_; }
   bool is_integer() const { return winograd_.round_weights != nullptr; }
@@ -93,12 +94,14 @@ class WinogradConvolution : public WinogradPass {
     return weight_points_.in(context) + (panel * winograd_.points + point) * weight_stride_;
   }
 
-  // One image of taps for each step of the sum from `first` on, with the panel's columns as channels.
+  // One image of taps for each step of the sum from `first` on, with the panel's columns as
+  // channels.
   Tiling weight_images(const Context& context, int panel, int first) const {
     const int channels = weight_.columns / taps();
     if (is_gradient_) {
       const void* last_tap = weight_.at(first, (taps() - 1) * channels + panels_.first(panel));
-      return {weight_.dtype, last_tap, window_, window_, -channels, -window_ * channels, weight_.stride};
+      return {weight_.dtype,       last_tap,      window_, window_, -channels,
+              -window_ * channels, weight_.stride};
     }
     const Matrix filters = weight_.some_rows(panels_.first(panel), panels_.width);
     const int64_t tap_words = weight_strip * panels_.width;
@@ -107,16 +110,17 @@ class WinogradConvolution : public WinogradPass {
       pack_transposed(*f32_multiplier(), filters.some_columns(tap * channels + first, weight_strip),
                       transposed + tap * tap_words, panels_.width);
     }
-    return {DType::f32, transposed, window_, window_, tap_words, window_ * tap_words, panels_.width};
+    return {DType::f32, transposed,          window_,      window_,
+            tap_words,  window_ * tap_words, panels_.width};
   }
 
   void transform_weights(const Context& context, int panel, int first) const {
     Word* points = weights_at(context, panel, 0) + first * panels_.width;
     winograd_.from_other_factor({weight_images(context, panel, first), 0, weight_strip, 0,
-                            panels_.columns_in(panel), points, weight_stride_, panels_.width});
+                                 panels_.columns_in(panel), points, weight_stride_, panels_.width});
   }
 
-  void convolve_block(const Context& context, int first_tile, Share panels) const {
+  void convolve_block(const Context& context, int first_tile, Part panels) const {
     const int tiles = std::min(block_tiles_, tiles_ - first_tile);
     Word* sources = source_points_.of_this_thread(context);
     Word* sums = sum_points_.of_this_thread(context);
@@ -131,7 +135,7 @@ class WinogradConvolution : public WinogradPass {
                            .point_stride = source_stride_,
                            .tile_stride = multiplier_.lanes,
                            .strip_stride = strip_stride,
- .units = units});
+                           .units = units});
 
     // A single panel is written only at the end, so there is time to fetch this block's own rows.
     const int upcoming_results = first_tile + (panels.size() > 1 ? tiles : 0);
@@ -139,7 +143,7 @@ class WinogradConvolution : public WinogradPass {
       const int part = panel - panels.begin;
       winograd_.multiply(
           {.points = winograd_.points,
-.rows = tiles,
+           .rows = tiles,
            .columns = panels_.columns_in(panel),
            .steps = depth_words_,
            .left = {sources, source_stride_, strip_stride},
@@ -180,8 +184,9 @@ class WinogradConvolution : public WinogradPass {
   BiasSums bias_sums_;
 };
 
-const Registration registrations[]{register_winograd_pass<WinogradConvolution, ConvForward>("winograd_int16"),
-                                   register_winograd_pass<WinogradConvolution, ConvBackwardData>("winograd_int16")};
+const Registration registrations[]{
+    register_winograd_pass<WinogradConvolution, ConvForward>("winograd_int16"),
+    register_winograd_pass<WinogradConvolution, ConvBackwardData>("winograd_int16")};
 
 }  // namespace
 }  // namespace paraph::matmul

@@ -28,8 +28,7 @@ class WinogradWeightGradient : public WinogradPass {
         sum_stride_(point_stride(strip_filters * channels_.width)),
         x_points_(reserve_apart(x_stride_ * winograd_.points * channels_.count, threads_)),
         dy_points_(reserve_apart(dy_stride_ * winograd_.points, threads_)),
-        sums_(
-            reserve_apart(sum_stride_ * winograd_.points * channels_.count * strips_, slices_)) {}
+        sums_(reserve_apart(sum_stride_ * winograd_.points * channels_.count * strips_, slices_)) {}
 
   void run(const Context& context) const {
 #pragma omp parallel
@@ -37,10 +36,10 @@ class WinogradWeightGradient : public WinogradPass {
 #pragma omp for
       for (int task = 0; task < slices_ * groups_; ++task) {
         const int slice = task / groups_;
-        const Share tiles(tiles_, slices_, slice);
+        const Part tiles(tiles_, slices_, slice);
         for (int first = tiles.begin; first < tiles.end; first += block_tiles_) {
           add_block(context, slice, first, std::min(block_tiles_, tiles.end - first),
-                    Share(strips_, groups_, task % groups_), first > tiles.begin);
+                    Part(strips_, groups_, task % groups_), first > tiles.begin);
         }
       }
 #pragma omp for collapse(2)
@@ -58,26 +57,26 @@ class WinogradWeightGradient : public WinogradPass {
            (strip * channels_.count + panel) * winograd_.points * sum_stride_;
   }
 
-  void add_block(const Context& context, int slice, int first_tile, int tiles, Share strips,
+  void add_block(const Context& context, int slice, int first_tile, int tiles, Part strips,
                  bool accumulate) const {
     const int points = winograd_.points;
     Word* x_points = x_points_.of_this_thread(context);
     Word* dy_points = dy_points_.of_this_thread(context);
     for (int panel = 0; panel < channels_.count; ++panel) {
-      winograd_.from_inputs(
-          {windowed_, first_tile, tiles, channels_.first(panel), channels_.columns_in(panel),
-           x_points + panel * points * x_stride_, x_stride_, channels_.width});
+      winograd_.from_inputs({windowed_, first_tile, tiles, channels_.first(panel),
+                             channels_.columns_in(panel), x_points + panel * points * x_stride_,
+                             x_stride_, channels_.width});
     }
     const int parts = strips.size() * channels_.count;
     for (int strip = strips.begin; strip < strips.end; ++strip) {
       const int filters = std::min(strip_filters, filters_ - strip * strip_filters);
       winograd_.from_other_factor({covered_, first_tile, tiles, strip * strip_filters, filters,
-                                       dy_points, dy_stride_, filters});
+                                   dy_points, dy_stride_, filters});
       for (int panel = 0; panel < channels_.count; ++panel) {
         const int part = (strip - strips.begin) * channels_.count + panel;
         winograd_.multiply(
             {.points = points,
-.rows = filters,
+             .rows = filters,
              .columns = channels_.columns_in(panel),
              .steps = multiplier_.words_for(tiles),
              .left = {dy_points, dy_stride_, filters},
@@ -105,7 +104,7 @@ class WinogradWeightGradient : public WinogradPass {
       }
     }
     winograd_.to_results({dweight_, first_filter, filters, channels_.first(panel), columns,
-                                   sums_of(0), sum_stride_, channels_.width});
+                          sums_of(0), sum_stride_, channels_.width});
   }
 
   Tiling dweight_;

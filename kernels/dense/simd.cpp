@@ -34,8 +34,8 @@ class Forward : public Pass {
   void run(const Context& context) const {
 #pragma omp parallel for num_threads(threads_)
     for (int task = 0; task < slices_ * groups_; ++task) {
-      const Share chunks(chunks_, slices_, task / groups_);
-      const Share blocks(ceil_div(weight_.rows, block_outputs), groups_, task % groups_);
+      const Part chunks(chunks_, slices_, task / groups_);
+      const Part blocks(ceil_div(weight_.rows, block_outputs), groups_, task % groups_);
       float* sums = as<float>(sums_.in(context, task / groups_));
       for (int chunk = chunks.begin; chunk < chunks.end; ++chunk) {
         multiply_chunk(context, chunk, blocks, sums, chunk > chunks.begin);
@@ -54,7 +54,7 @@ class Forward : public Pass {
         .some_rows(block * block_outputs, block_outputs);
   }
 
-  void multiply_chunk(const Context& context, int chunk, Share blocks, float* sums,
+  void multiply_chunk(const Context& context, int chunk, Part blocks, float* sums,
                       bool accumulate) const {
     const Matrix x = x_.some_columns(chunk * chunk_inputs_, chunk_inputs_);
     Word* packed = packed_x_.of_this_thread(context);

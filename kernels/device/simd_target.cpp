@@ -18,7 +18,8 @@ InstructionSet best_supported() {
 #if HWY_ARCH_X86_64
   const int64_t targets = hwy::SupportedTargets();
   if ((targets & HWY_AVX3) != 0) {
-    const bool has_pairs = __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vnni");
+    const bool has_pairs =
+        __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vnni");
     return has_pairs ? InstructionSet::avx512_bf16 : InstructionSet::avx512;
   }
   if ((targets & HWY_AVX2) != 0) return InstructionSet::avx2;

@@ -3,7 +3,7 @@
 #include "kernels/dropout/dropout.h"
 
 #define HWY_TARGET_INCLUDE "kernels/dropout/simd.cpp"
-#include "kernels/device/simd_pack.h"
+#include "kernels/device/simd_columns.h"
 #include "kernels/dropout/simd_mask.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -14,13 +14,9 @@ template <class T>
 void dropout(const Dropout& op, const Context& /*context*/) {
   const T* x = as<T>(op.x);
   const Output<T> y(op.y, op.count);
-  on_all_threads([=](Share share) {
-    KeptValues kept(op.mask);
-    const Share::Span span = share.of(op.count, pack_size<T>);
-    for (int64_t at = span.begin; at < span.end; at += pack_size<T>) {
-      const int count = std::min<int64_t>(pack_size<T>, span.end - at);
-      y.store(at, kept.apply(at, load_pack(x + at, count)), count);
-    }
+  const Columns values{static_cast<int>(op.count), 1};
+  for_each_pack<T>(values, [=, kept = KeptValues(op.mask)](Place place) mutable {
+    y.store(place.at, kept.apply(place.at, load_pack(x + place.at, place.count)), place.count);
   });
 }
 

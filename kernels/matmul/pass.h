@@ -53,13 +53,16 @@ class Pass {
   int64_t words_ = 0;
 };
 
-// Part `index` of `count` things shared out evenly among `parts`.
-struct Share {
+// Part `index` of `count` things shared out evenly among `parts`: a Share's span, in ints.
+struct Part {
   int begin;
   int end;
 
-  Share(int64_t count, int parts, int index)
-      : begin(count * index / parts), end(count * (index + 1) / parts) {}
+  Part(int count, int parts, int index) {
+    const Share::Span span = Share{index, parts}.of(count);
+    begin = static_cast<int>(span.begin);
+    end = static_cast<int>(span.end);
+  }
 
   int size() const { return end - begin; }
 };

@@ -90,8 +90,8 @@ constexpr auto make_point_functions(std::integer_sequence<int, Index...> /*indic
 template <SumOver over, class Arithmetic = FloatArithmetic>
 void multiply_points(const PointProducts& products) {
   constexpr int heights = most_point_rows / 2;
-  static constexpr auto functions =
-      make_point_functions<over, Arithmetic>(std::make_integer_sequence<int, panel_vectors * heights>());
+  static constexpr auto functions = make_point_functions<over, Arithmetic>(
+      std::make_integer_sequence<int, panel_vectors * heights>());
   const int vectors = products.columns / lanes;
   const auto of_height = [&](int rows) {
     return functions[(vectors - 1) * heights + (rows - 1) / 2];
@@ -112,9 +112,10 @@ void multiply_points(const PointProducts& products) {
 }
 
 template <class Tables>
-constexpr Winograd weight_gradient{Tables::output.size(),
-                                   Tables::input.size() * Tables::input.size(),
-                                   to_points<Tables::input, operand == DType::bf16>,
-                                   to_points<Reversed<Tables>::output_gradient, operand == DType::bf16>,
-                                   to_weight_gradients<Reversed<Tables>::weight_gradient>,
-                                   multiply_points<SumOver::tiles>};
+constexpr Winograd weight_gradient{
+    Tables::output.size(),
+    Tables::input.size() * Tables::input.size(),
+    to_points<Tables::input, operand == DType::bf16>,
+    to_points<Reversed<Tables>::output_gradient, operand == DType::bf16>,
+    to_weight_gradients<Reversed<Tables>::weight_gradient>,
+    multiply_points<SumOver::tiles>};

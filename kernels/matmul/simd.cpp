@@ -40,9 +40,9 @@ HWY_INLINE Floats where_positive(Floats activations, Floats values) {
 #include "kernels/matmul/points-inl.h"
 
 template <class Tables>
-constexpr Winograd convolution{Tables::output.size(), 36, to_points<Tables::input, false>,
-                               to_points<Tables::weight, false>, to_outputs<Tables::output>,
-                               multiply_points<SumOver::channels>};
+constexpr Winograd convolution{Tables::output.size(),           36,
+                               to_points<Tables::input, false>, to_points<Tables::weight, false>,
+                               to_outputs<Tables::output>,      multiply_points<SumOver::channels>};
 
 const Winograd* winograd(SumOver over, int window) {
   if (window != 3 && window != 5) return nullptr;

@@ -21,7 +21,7 @@ class Tasks {
   void take_all(const Run& run) {
     for (int turn = 0; turn < shares_; ++turn) {
       const int owner = (omp_get_thread_num() + turn) % shares_;
-      const Share share(count_, shares_, owner);
+      const Part share(count_, shares_, owner);
       std::atomic<int>& taken = progress_[owner].taken;
       for (int task = share.begin + taken++; task < share.end; task = share.begin + taken++) {
         run(task);

@@ -1,9 +1,9 @@
 // Winograd's transforms, which turn a small convolution into fewer multiplications (Lavin and Gray,
 // "Fast algorithms for convolutional neural networks", 2016).
 //
-// An m x m tile of outputs depends on n x n inputs, n = m + window - 1. With the inputs d and the weights g
-// each transformed into n x n points, the tile is A' [(G g G') * (B' d B)] A, where * goes point by
-// point. Summed over channels, each point is a matrix product of its own.
+// An m x m tile of outputs depends on n x n inputs, n = m + window - 1. With the inputs d and the
+// weights g each transformed into n x n points, the tile is A' [(G g G') * (B' d B)] A, where *
+// goes point by point. Summed over channels, each point is a matrix product of its own.
 #pragma once
 
 #include <array>

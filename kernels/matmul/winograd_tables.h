@@ -31,15 +31,17 @@ namespace six_points {
 // These magnify rounding errors less than half as much as the usual 1 and 2.
 constexpr double near = 2. / 3;
 constexpr double far = 3. / 2;
+constexpr double near_squared = near * near;
+constexpr double far_squared = far * far;
 constexpr std::array<double, 5> finite{0, near, -near, far, -far};
 
 // A row holds the coefficients of the polynomial that is zero at all the other points.
-constexpr Table<6, 6> input{{{1, 0, -(near * near + far * far), 0, 1, 0},
-                             {0, -far, -(far * far), near, 1, 0},
-                             {0, far, -(far * far), -near, 1, 0},
-                             {0, -near, -(near * near), far, 1, 0},
-                             {0, near, -(near * near), -far, 1, 0},
-                             {0, 1, 0, -(near * near + far * far), 0, 1}}};
+constexpr Table<6, 6> input{{{1, 0, -(near_squared + far_squared), 0, 1, 0},
+                             {0, -far, -far_squared, near, 1, 0},
+                             {0, far, -far_squared, -near, 1, 0},
+                             {0, -near, -near_squared, far, 1, 0},
+                             {0, near, -near_squared, -far, 1, 0},
+                             {0, 1, 0, -(near_squared + far_squared), 0, 1}}};
 
 // Evaluates a polynomial at each point, and may divide by the value there of that row of `input`.
 template <size_t Terms>

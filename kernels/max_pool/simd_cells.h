@@ -84,14 +84,4 @@ void with_window(const PoolShape& shape, int pack_size, const Run& run) {
   run(shape.window, std::false_type());
 }
 
-// Finishes the statistics from sums that were taken around each channel's first value.
-template <class T, class Sums>
-void store_moments(const BatchMoments& moments, const PoolShape& shape, const T* x,
-                   const Sums& sums, const Sums& squares) {
-  for (int channel = 0; channel < shape.channels; ++channel) {
-    moments.store<float>(channel, shape.in_pixels(), x[channel], sums.total(channel),
-                         squares.total(channel));
-  }
-}
-
 }  // namespace paraph

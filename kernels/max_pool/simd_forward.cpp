@@ -1,6 +1,7 @@
 // Max pooling on the CPU. Threads share the rows of cells, and lanes are channels. Values are
 // compared as the integers that they are stored as, so bf16 goes twice as wide as floats would.
 // Windows overlap in L1, and x comes from memory once, which is the bound.
+#include "kernels/batch_norm/simd_moments.h"
 #include "kernels/max_pool/simd_cells.h"
 
 #define HWY_TARGET_INCLUDE "kernels/max_pool/simd_forward.cpp"
@@ -122,7 +123,8 @@ void pool_cells(const MaxPoolForward& pool, Window window, const Context& contex
     });
   });
 
-  if (pool.moments.mean) store_moments(pool.moments, shape, x, all_sums, all_squares);
+  if (!pool.moments.mean) return;
+  store_moments(pool.moments, {shape.in_pixels(), shape.channels}, x, all_sums, all_squares);
 }
 
 template <class T>
