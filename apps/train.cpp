@@ -119,6 +119,7 @@ class Train {
     Study study = study_.study();
     // Left open, the head would be the one that this loss implies.
     if (stored.recipe.loss == Loss::cross_entropy && !study.head) study.head = stored.recipe.head;
+    if (!study.dropout) study.dropout = stored.recipe.dropout;
     if (!study.validations) study.validations = stored.recipe.budget.validations;
     stored.recipe = changed_by(study, network, stored.recipe);
     if (!data_.empty()) stored.data = {data_.begin(), data_.end()};

@@ -15,8 +15,7 @@ constexpr Recipe best_for_scans(double learning_rate, int64_t steps) {
   return {.name = "best",
           .preprocessing = Preprocessing::clean,
           .unit_embeddings = true,
-          // Its noise alone would push like pairs beyond their margin. The warps stand in for it.
-          .dropout = false,
+          .fewest_steps_for_dropout = 500,
           .pair_loss = {.margins = {.genuine = 0.15, .forged = 0.5}},
           .batches =
               WriterBatches{.writers = 8, .genuine = 6, .forged = 4, .random_forgery_share = 0.25},

@@ -89,6 +89,8 @@ struct Recipe {
   Preprocessing preprocessing;
   bool unit_embeddings = false;
   bool dropout = true;  // whether the network's dropout layers act
+  // A budget of fewer steps goes without: such a run would be spent on hiding dropout's noise.
+  int64_t fewest_steps_for_dropout = 0;
   Head head = Head::none;
   Loss loss = Loss::contrastive;
   PairLossSettings pair_loss;

@@ -43,7 +43,7 @@ constexpr Recipe paper{
 Network twin_cnn() {
   return {"twin-cnn", 155,
           220,        256,
-          tower,      {best_for_scans(3e-4, 1200), paper, triplet_recipe(paper.preprocessing)}};
+          tower,      {best_for_scans(1e-3, 1200), paper, triplet_recipe(paper.preprocessing)}};
 }
 
 }  // namespace paraph

@@ -99,10 +99,15 @@ Recipe changed_by(const Study& study, const Network& network, Recipe recipe) {
   change_loss_and_head(network, study, recipe);
   change_pair_loss(study, recipe);
   change_optimizer(study.optimizer.value_or(recipe.optimizer.rule), recipe.optimizer);
-  recipe.dropout = study.dropout.value_or(recipe.dropout);
   recipe.schedule.rate = study.learning_rate.value_or(recipe.schedule.rate);
+  // A recipe that keeps its last weights does so under any budget.
+  const int most_validations = recipe.budget.validations;
   recipe.budget = study.budget.value_or(recipe.budget);
-  recipe.budget.validations = study.validations.value_or(recipe.budget.validations);
+  recipe.budget.validations =
+      study.validations.value_or(std::min(recipe.budget.validations, most_validations));
+  const int64_t steps = recipe.budget.steps;
+  const bool is_short = steps >= 0 && steps < recipe.fewest_steps_for_dropout;
+  recipe.dropout = study.dropout.value_or(recipe.dropout && !is_short);
   if (study.batch) {
     auto* by_writer = std::get_if<WriterBatches>(&recipe.batches);
     (by_writer != nullptr ? by_writer->writers : std::get<ListBatches>(recipe.batches).size) =

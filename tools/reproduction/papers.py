@@ -28,9 +28,9 @@ SIGNET = "--model signet --split"
 
 # fmt: off
 ROWS = [
-    *both_recipes("twin-cnn/hindi", "78", f"Hindi {TWIN_CNN}", (270, 700), 1.5, EIGHTY_WRITERS),
-    *both_recipes("twin-cnn/bengali", "80", f"Bengali {TWIN_CNN}", (270, 700), 1.5, EIGHTY_WRITERS),
-    *both_recipes("twin-cnn/gpds", "92", f"GPDS {TWIN_CNN} --split 98/1/1", (270, 700), 4,
+    *both_recipes("twin-cnn/hindi", "78", f"Hindi {TWIN_CNN}", (270, 1200), 2, EIGHTY_WRITERS),
+    *both_recipes("twin-cnn/bengali", "80", f"Bengali {TWIN_CNN}", (270, 1200), 2, EIGHTY_WRITERS),
+    *both_recipes("twin-cnn/gpds", "92", f"GPDS {TWIN_CNN} --split 98/1/1", (270, 1200), 4,
                   EIGHTY_WRITERS),
 
     *both_recipes("osvnet/mcyt-one-writer", "78.16",

@@ -131,7 +131,7 @@ def parse_options() -> argparse.Namespace:
     add("data", type=Path, metavar="DATA", help="BHSig260/Hindi, or a corpus from `paraph synth`")
     add("--target", type=float, default=78, help="the accuracy, in percent")
     add("--limit", type=float, default=12, help="PyTorch stops at this many times Paraph's time")
-    add("--steps", type=count, default=40, help="Paraph's first budget")
+    add("--steps", type=count, default=60, help="Paraph's first budget")
     add("--pairs", type=count, default=128, help="in a step of PyTorch's")
     add("--validate-every", type=count, default=10, help="steps of PyTorch's")
     add("--precision", choices=["auto", "bf16", "f32"], default="auto", help="of both, by Paraph")

@@ -116,6 +116,16 @@ TEST(Studies, SettleTheLossAndTheHeadTogether) {
   EXPECT_EQ(recipe_for(tssn, "paper", {.margin = 2}).pair_loss.margins.forged, 2);
 }
 
+TEST(Studies, ANamedBudgetValidatesNoMoreOftenThanTheRecipe) {
+  const auto validations = [](std::string_view network, std::optional<int> asked = {}) {
+    const Study study{.budget = Budget{.steps = 100}, .validations = asked};
+    return recipe_for(network_named(network), "best", study).budget.validations;
+  };
+  EXPECT_EQ(validations("twin-cnn"), 10);
+  EXPECT_EQ(validations("trace-match"), 1);
+  EXPECT_EQ(validations("trace-match", 20), 20);
+}
+
 TEST(Studies, RefuseWhatWouldHaveNoEffect) {
   const auto why = [](std::string_view network, std::string_view recipe, const Study& study) {
     return refusal([&] { recipe_for(network_named(network), recipe, study); });

@@ -1,5 +1,6 @@
 // A whole training step is the same on every device, fused or not, and repeats bit for bit.
 #include "engine/ops/bias_relu.h"
+#include "models/training/study.h"
 #include "tests/devices.h"
 #include "tests/models/training/same_decisions.h"
 #include "tests/models/training/step_errors.h"
@@ -123,7 +124,7 @@ TEST_P(WholeStep, TrainingAppliesTheObservedGradients) {
   }
 }
 
-TEST(Recipes, BestLeavesDropoutOutAndPaperKeepsIt) {
+TEST(Recipes, OnlyAShortRunOfBestLeavesDropoutOut) {
   const auto dropouts_in = [](const Recipe& recipe) {
     const Backend backend{cpu_device(), DType::f32};
     const Verifier verifier = Verifier::of(small, recipe);
@@ -135,8 +136,11 @@ TEST(Recipes, BestLeavesDropoutOutAndPaperKeepsIt) {
       return result.origin()->op->name() == "dropout";
     });
   };
-  EXPECT_EQ(dropouts_in(best), 0);
-  EXPECT_EQ(dropouts_in(small.recipe("paper")), 2);
+  const Budget brief{.steps = 40};
+  EXPECT_EQ(dropouts_in(recipe_for(small, "best", {})), 2);
+  EXPECT_EQ(dropouts_in(recipe_for(small, "best", {.budget = brief})), 0);
+  EXPECT_EQ(dropouts_in(recipe_for(small, "best", {.dropout = true, .budget = brief})), 2);
+  EXPECT_EQ(dropouts_in(recipe_for(small, "paper", {.budget = brief})), 2);
 }
 
 struct Way {
