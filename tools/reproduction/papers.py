@@ -11,9 +11,10 @@ def both_recipes(
     minutes: float,
     as_published: str = "--recipe paper",
     folds: int = 0,
+    best: str = "",
 ) -> list[Row]:
     """`steps` are for the source's recipe and for `best`, and each takes about `minutes`."""
-    flags = {"paper": f"{as_published} --steps {steps[0]}", "best": f"--steps {steps[1]}"}
+    flags = {"paper": f"{as_published} --steps {steps[0]}", "best": f"{best} --steps {steps[1]}"}
     return [
         Row(f"{name}/{recipe}", Run(f"{train} {each}", minutes, folds), paper=paper)
         for recipe, each in flags.items()
@@ -23,6 +24,7 @@ def both_recipes(
 EIGHTY_WRITERS = "--recipe paper --train-writers 80"
 TWIN_CNN = "--model twin-cnn"
 TSSN = "--model tssn --split 55/5/40"
+LAST = "--validations 1"  # two or three writers are too few to choose a checkpoint
 IDN = "--model idn --split"
 SIGNET = "--model signet --split"
 
@@ -44,8 +46,8 @@ ROWS = [
     *both_recipes("tssn/4nsigcomp2010", "90.1", f"4NSigComp2010 {TSSN}", (200, 240), 1),
     *both_recipes("tssn/4nsigcomp2012", "93.5", f"4NSigComp2012 {TSSN}", (200, 240), 1),
 
-    *both_recipes("idn/bengali", "97.17", f"Bengali {IDN} 88/2/10", (120, 250), 1.5),
-    *both_recipes("idn/hindi", "96.86", f"Hindi {IDN} 79/2/19", (120, 250), 1.7),
+    *both_recipes("idn/bengali", "97.17", f"Bengali {IDN} 88/2/10", (120, 250), 1.5, best=LAST),
+    *both_recipes("idn/hindi", "96.86", f"Hindi {IDN} 79/2/19", (120, 250), 1.7, best=LAST),
 
     *both_recipes("signet/bengali", "86.11", f"Bengali {SIGNET} 45/5/50", (120, 380), 1.5),
     *both_recipes("signet/hindi", "84.64", f"Hindi {SIGNET} 57/5/38", (120, 380), 1.5),

@@ -8,7 +8,9 @@ from pathlib import Path
 from .rows import CORPUS_FOLDERS, Row, Table
 
 # These do not touch a network that takes no step, so runs that differ in them share a baseline.
-TRAINING_ONLY = dict.fromkeys(["--epochs", "--batch", "--optimizer", "--learning-rate"])
+TRAINING_ONLY = dict.fromkeys(
+    ["--epochs", "--batch", "--optimizer", "--learning-rate", "--validations"]
+)
 UNTRAINED_MINUTES = 0.1
 EVALUATION_MINUTES = 0.1
 

@@ -1,5 +1,6 @@
 """The papers' studies, at budgets that two cores can meet."""
 
+from .papers import LAST
 from .rows import Row, Run, Table
 
 TWIN_CNN = "Hindi --model twin-cnn --recipe paper --train-writers 80"
@@ -22,11 +23,14 @@ def tssn(flags: str = "") -> Run:
 
 
 def idn(model: str) -> Run:
-    return Run(f"{IDN_HINDI} --model {model} --steps 250", minutes=1.5)
+    return Run(f"{IDN_HINDI} --model {model} --steps 250 {LAST}", minutes=1.5)
 
 
 TSSN_BHSIG = Run(f"Bengali Hindi {TSSN} --split 55/5/40 --steps 200", minutes=1.2)
-IDN_MIXED = Run("Bengali Hindi --model idn --split 88/2/10 --steps 250", minutes=1.5)
+IDN_MIXED = Run(f"Bengali Hindi --model idn --split 88/2/10 --steps 250 {LAST}", minutes=1.5)
+IDN_SLOWER = Run(
+    f"{IDN_HINDI} --model idn --recipe paper --steps 120 --learning-rate 1e-4 {LAST}", minutes=1.5
+)
 
 STUDIES = Table(
     "studies",
@@ -79,6 +83,7 @@ STUDIES = Table(
         Row("idn/se", idn("idn-se"), paper="95.77"),
         Row("idn/esa", idn("idn-esa"), paper="95.68"),
         Row("idn/se-and-esa", idn("idn"), paper="96.86"),
+        Row("idn/paper-recipe-slower", IDN_SLOWER),
         Row("idn/mixed-scripts-bengali", IDN_MIXED, "Bengali"),
         Row("idn/mixed-scripts-hindi", IDN_MIXED, "Hindi"),
     ],
