@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(paraph VERSION 0.2.0 LANGUAGES CXX
+project(paraph VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "A small CUDA deep learning engine, with Siamese signature verifiers")
 
 set(PARAPH_CUDA auto CACHE STRING "How .cu files are built: auto, nvcc, emulated or off")
