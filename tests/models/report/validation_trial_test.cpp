@@ -14,6 +14,7 @@ TEST_F(ValidationTrial, IsThatOfTheBestWeightsAlsoAfterResuming) {
   const Network& network = network_named("osvnet");
   Recipe recipe = network.recipe("best");
   recipe.budget = {.steps = 400, .validations = 100};
+  recipe.dropout = true;  // whose noise makes some validation worse than one before it
   const Corpus corpus = load_corpus({folder}, recipe.preprocessing, network.height, network.width);
   const Split split = split_writers(corpus, {70, 30, 0}, 0);
   const Backend backend{cpu_device(), DType::f32};
