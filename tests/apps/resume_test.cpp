@@ -230,7 +230,12 @@ TEST_F(Resuming, TheModelDecidesWhetherARunIsFinished) {
 
   remove(folder / "run/model.safetensors");
   EXPECT_THAT(succeed(resume).err, HasSubstr("from step 0"));
-  expect_finished();
+  // Begun anew, it is the run that its flags give today.
+  succeed(
+      "train pens --out anew --model osvnet --steps 20 --batch 3 --seed 5 --split 60/20/20 "
+      "--learning-rate 0.002 --dropout on --precision f32 --threads 1 --device cpu");
+  EXPECT_TRUE(contents_of(folder / "run/model.safetensors") ==
+              contents_of(folder / "anew/model.safetensors"));
 }
 
 TEST_F(Resuming, DamageIsNamedOrMended) {
