@@ -124,10 +124,11 @@ Evaluation evaluate(const EvaluationRequest& request, const Backend& backend,
                     .writers = {model.writers.train, model.writers.validation},
                     .threshold = model.threshold_for(protocol.references),
                     .caveats = model.caveats()};
-  if (!is_directory(run) && verifier.preprocessing != Preprocessing::feature_table) {
+  if (verifier.preprocessing != Preprocessing::feature_table &&
+      !exists(RunFiles(run).fingerprints)) {
     result.caveats.emplace_back(
-        "a model file alone knows only exact copies of what it has seen; its run's folder also "
-        "knows those that were saved again");
+        "without its run's fingerprints.txt, a model knows only exact copies of what it has seen, "
+        "and not those that were saved again");
   }
   const Corpus& corpus = result.corpus;
   const std::vector<bool> seen = writers_seen_by(model, run, corpus);

@@ -126,7 +126,12 @@ float Model::threshold_for(int references) const {
 Parameters Model::parameters_on(const Backend& backend) const {
   Parameters parameters(backend.device, backend.precision, Parameters::Use::inference);
   verifier.declare(parameters);
-  parameters.load(weights);
+  try {
+    parameters.load(weights);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the model does not fit this version's {}, so train it again: {}",
+                                 verifier.network->name, error.what()));
+  }
   return parameters;
 }
 

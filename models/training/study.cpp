@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "kernels/errors.h"
 #include "models/nets/names.h"
 
@@ -100,12 +102,11 @@ Recipe changed_by(const Study& study, const Network& network, Recipe recipe) {
   change_pair_loss(study, recipe);
   change_optimizer(study.optimizer.value_or(recipe.optimizer.rule), recipe.optimizer);
   recipe.schedule.rate = study.learning_rate.value_or(recipe.schedule.rate);
-  // A recipe that keeps its last weights does so under any budget.
-  const int most_validations = recipe.budget.validations;
-  recipe.budget = study.budget.value_or(recipe.budget);
-  recipe.budget.validations =
-      study.validations.value_or(std::min(recipe.budget.validations, most_validations));
+  const Budget usual = std::exchange(recipe.budget, study.budget.value_or(recipe.budget));
   const int64_t steps = recipe.budget.steps;
+  // A recipe may keep just its last weights, but a longer run needs checkpoints on the way.
+  if (steps >= 0 && steps <= usual.steps) recipe.budget.validations = usual.validations;
+  recipe.budget.validations = study.validations.value_or(recipe.budget.validations);
   const bool is_short = steps >= 0 && steps < recipe.fewest_steps_for_dropout;
   recipe.dropout = study.dropout.value_or(recipe.dropout && !is_short);
   if (study.batch) {

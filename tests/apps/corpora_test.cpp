@@ -165,6 +165,8 @@ TEST_F(Corpora, FingerprintsStayInTheRunsFolder) {
   EXPECT_EQ(seen_by("next moved"), 6);
   succeed("train E --init run/model.safetensors --out next --steps 0 --overwrite");
   EXPECT_EQ(seen_by("next moved"), 0);
+  remove(folder / "run/fingerprints.txt");
+  EXPECT_THAT(succeed("eval run moved").err, HasSubstr("only exact copies"));
   write("run/fingerprints.txt", "cut sho");
   expect_refused("eval run", "fingerprints.txt: damaged");
 }

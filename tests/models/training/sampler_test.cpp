@@ -116,7 +116,7 @@ TEST(Studies, SettleTheLossAndTheHeadTogether) {
   EXPECT_EQ(recipe_for(tssn, "paper", {.margin = 2}).pair_loss.margins.forged, 2);
 }
 
-TEST(Studies, ANamedBudgetValidatesNoMoreOftenThanTheRecipe) {
+TEST(Studies, OnlyALongerBudgetValidatesMoreOftenThanTheRecipe) {
   const auto validations = [](std::string_view network, std::optional<int> asked = {}) {
     const Study study{.budget = Budget{.steps = 100}, .validations = asked};
     return recipe_for(network_named(network), "best", study).budget.validations;
@@ -124,6 +124,8 @@ TEST(Studies, ANamedBudgetValidatesNoMoreOftenThanTheRecipe) {
   EXPECT_EQ(validations("twin-cnn"), 10);
   EXPECT_EQ(validations("trace-match"), 1);
   EXPECT_EQ(validations("trace-match", 20), 20);
+  const Study longer{.budget = Budget{.minutes = 30}};
+  EXPECT_EQ(recipe_for(network_named("trace-match"), "best", longer).budget.validations, 10);
 }
 
 TEST(Studies, RefuseWhatWouldHaveNoEffect) {
