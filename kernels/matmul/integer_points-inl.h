@@ -6,6 +6,8 @@
 // bits. By the Cauchy-Schwarz inequality it is at most the product of its factors' lengths, so the
 // units are chosen to bound those. A value that is not finite makes its unit a NaN or infinite.
 
+#include "kernels/device/simd_assembly.h"
+
 constexpr float largest_integer = 32000;
 // Their product is under 2^31. The inputs have the larger share because theirs is a loose bound.
 constexpr float input_length = 92000;
@@ -37,9 +39,8 @@ HWY_INLINE Floats to_integer_words(Floats first, Floats second, Floats per_unit)
 }
 
 struct IntegerArithmetic {
-  // With the intrinsic, GCC 12 copies the sums between registers at every step.
   HWY_INLINE static Floats add_product(Floats left, Floats right, Floats sums) {
-    asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(left), "v"(right));
+    PARAPH_ADD_PAIR_PRODUCTS(sums, left, right);
     return sums;
   }
 
@@ -72,7 +73,7 @@ HWY_INLINE float unit_of_tile(const bf16* (&pixels)[36], int words) {
   Floats peaks[max_integer_depth / 2 / lanes];
   Floats peak = splat(bf16(least_magnitude));
   for (int word = 0; word < words; word += lanes) {
-    read_in_place(pixels);
+    PARAPH_READ_IN_PLACE(pixels);
     Floats own = splat(0);
 #pragma GCC unroll 36
     for (const bf16* pixel : pixels) {
@@ -117,7 +118,7 @@ HWY_FLATTEN void to_integer_points(const Transform& given) {
     const Floats per_unit = splat(1 / transform.units[tile]);
     Word* to = transform.points + tile * transform.tile_stride;
     for (int word = 0; word < words; word += lanes, to += transform.strip_stride) {
-      read_in_place(pixels);
+      PARAPH_READ_IN_PLACE(pixels);
       sandwich<2>(
           six_points::input,
           [&](int half, int pixel) { return half_of(load(as<float>(pixels[pixel]) + word), half); },

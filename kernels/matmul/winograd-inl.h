@@ -2,6 +2,7 @@
 // set. A vector holds the channels of one pixel, so a transform is the same scalar formula in each
 // lane.
 
+#include "kernels/device/simd_assembly.h"
 #include "kernels/matmul/sandwich-inl.h"
 
 // Goes through the tiles of a transform and lists where their pixels are, so that the loop over
@@ -62,13 +63,6 @@ class TileWalk {
   int64_t offsets_[Size * Size];  // from a tile's corner
 };
 
-// Stops the compiler from hoisting a list out of a loop. It does not fit the registers, so that
-// would only copy it, and stores are what a transform waits for.
-template <class List>
-HWY_INLINE void read_in_place(List& list) {
-  asm("" : "+m"(list));
-}
-
 template <const auto& table, bool pairs_tiles, class T>
 HWY_FLATTEN void to_points(const Transform transform) {
   constexpr int size = table[0].size();
@@ -88,7 +82,7 @@ HWY_FLATTEN void to_points(const Transform transform) {
     }
     Word* to = points;
     for (int channel = 0; channel < transform.channels; channel += lanes, to += vector_stride) {
-      read_in_place(pixels);
+      PARAPH_READ_IN_PLACE(pixels);
       const auto read = [&](int half, int pixel) { return load(pixels[half][pixel] + channel); };
       const auto write = [&](int point, Floats words) {
         store(words, as<float>(to + point * transform.point_stride));
@@ -119,7 +113,7 @@ HWY_FLATTEN void from_points(const Transform transform) {
     walk.list_next(pixels);
     const Floats unit = unit_of(transform, tile);
     for (int channel = 0; channel < transform.channels; channel += lanes) {
-      read_in_place(pixels);
+      PARAPH_READ_IN_PLACE(pixels);
       const Floats bias = transform.bias != nullptr ? load(transform.bias + channel) : splat(0);
       const Floats floor = splat(transform.relu ? 0 : -INFINITY);
       sandwich(
@@ -150,8 +144,8 @@ HWY_FLATTEN void to_masked_outputs(const Transform transform) {
     walk.list_next(pixels);
     const Floats unit = unit_of(transform, tile);
     for (int channel = 0; channel < transform.channels; channel += lanes) {
-      read_in_place(activations);
-      read_in_place(pixels);
+      PARAPH_READ_IN_PLACE(activations);
+      PARAPH_READ_IN_PLACE(pixels);
       Floats total = splat(-0.0F);
       sandwich(
           table,
