@@ -132,11 +132,11 @@ void Trainer::train_one_step() {
   // The rate at the middle of the step, so that the first and last steps move too.
   state_.learning_rate =
       recipe_.schedule.rate_at(progress_at(static_cast<double>(state_.step) + 0.5), state_.stalls);
-  step_.prepare(sampler_->batch(state_.step), state_.step, state_.learning_rate);
   // Batch norm's running statistics start from the first batch's. A variance that started from one
   // would drown that of faint ink, and spoil validation for some 70 steps.
   const bool is_first = state_.step == 0 && initial_ == nullptr;
   if (is_first) scale_running_statistics(step_.parameters(), 0);
+  step_.prepare(sampler_->batch(state_.step), state_.step, state_.learning_rate);
   step_.run();
   if (is_first) scale_running_statistics(step_.parameters(), 1 / batch_norm_momentum);
   ++state_.step;
