@@ -126,3 +126,9 @@ def test_real_scans_with_avx2(folder: Path) -> None:
     report = json.loads((folder / "json").read_text())
     assert report["samples"].startswith("scans of")
     assert list(report["speed"]) == ["inference with AVX2, f32"]
+
+
+def test_a_lesser_instruction_set_has_its_own_cache(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", "/kept")
+    assert worker.own_cache_for("best") == {}
+    assert worker.own_cache_for("avx2") == {"TORCHINDUCTOR_CACHE_DIR": "/kept/avx2"}

@@ -19,6 +19,14 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "1700000
 PROGRAM = [sys.executable, str(Path(__file__).with_name("stages.py"))]
 
 
+def own_cache_for(simd: str) -> dict[str, str]:
+    """PyTorch would take the graphs that it compiled for another instruction set, and crash."""
+    if simd == "best":
+        return {}
+    shared = os.environ.get("TORCHINDUCTOR_CACHE_DIR", Path.home() / ".cache/torchinductor")
+    return {"TORCHINDUCTOR_CACHE_DIR": str(Path(shared, simd))}
+
+
 @dataclass(frozen=True)
 class Stage:
     """A method of stages.Stages, for one row or for all of a worker's."""
@@ -51,6 +59,7 @@ class Worker:
         self._is_paused = False
         arguments = [first.model, first.precision, device, str(first.images), first.simd]
         variables = SIMD_VARIABLES[first.simd] | (KEEP_FREED_MEMORY if device == "cpu" else {})
+        variables |= own_cache_for(first.simd)
         self._process = subprocess.Popen(
             [*PROGRAM, *arguments, *([first.scans] if first.scans else [])],
             stdin=subprocess.PIPE,
